@@ -1,0 +1,224 @@
+"""The one definition of every setting.
+
+The ROS parameters, the command-line options and the parameter reference all come from `Settings`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any
+
+from ssp_explorer.planning import OBJECTIVES, Area
+
+NAVIGATORS = ("nav2", "topic", "none")
+
+
+class SettingError(ValueError):
+    """A setting has a value that cannot be used."""
+
+    def __init__(self, name: str, expected: str, value: object) -> None:
+        self.name = name
+        self.problem = f"expected {expected}, got {value!r}"
+        super().__init__(f"parameter '{name}': {self.problem}")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a setting means and which values it takes. Its type is that of its default."""
+
+    default: Any
+    help: str
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+    required: bool = False  # text that must not be empty
+    live: bool = False  # may be set while the node runs
+
+    @property
+    def expected(self) -> str:
+        """The accepted values, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        kind = _KINDS[type(self.default)][0]
+        if self.maximum is not None:
+            return f"{kind} from {self.minimum:g} to {self.maximum:g}"
+        if self.minimum is not None:
+            return f"{kind}, at least {self.minimum:g}"
+        return f"non-empty {kind}" if self.required else kind
+
+    def coerce(self, name: str, value: object) -> Any:
+        """Return `value` in this setting's type, or raise `SettingError`."""
+        try:
+            result = _KINDS[type(self.default)][1](value)
+        except (TypeError, ValueError, OverflowError):
+            raise SettingError(name, self.expected, value) from None
+        if (
+            (self.choices and result not in self.choices)
+            or (self.minimum is not None and result < self.minimum)
+            or (self.maximum is not None and result > self.maximum)
+            or (self.required and not result)
+        ):
+            raise SettingError(name, self.expected, value)
+        return result
+
+
+def _setting(default: Any, help: str, **limits: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(default, help, **limits)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every setting, checked and converted on construction."""
+
+    area: tuple[float, ...] = _setting(
+        (),
+        "Where to explore, in metres in the global frame: x_min, y_min, x_max, y_max, or a "
+        "polygon's x, y pairs. If empty, the node waits until it is set.",
+        live=True,
+    )
+    global_frame: str = _setting(
+        "map", "Frame of the area, the maps and the goals.", required=True
+    )
+    objective: str = _setting("map", "What the route is chosen for.", choices=tuple(OBJECTIVES))
+    budget: float = _setting(0.0, "Metres to drive before stopping; 0 for no limit.", minimum=0)
+    resolution: float = _setting(
+        0.0, "Finest detail to model, in metres; 0 derives it from the area.", minimum=0
+    )
+    seed: int = _setting(0, "Seed of all random choices.", minimum=0)
+    measurement_field: str = _setting(
+        "",
+        "Dotted path to the number in the measurement message, such as data[2] or vector.z. "
+        "Standard sensor messages need none.",
+    )
+    navigator: str = _setting(
+        "nav2",
+        "Who drives: nav2 gets NavigateToPose goals, topic follows ~/waypoint, and none only "
+        "maps and suggests.",
+        choices=NAVIGATORS,
+    )
+    autostart: bool = _setting(
+        True, "Send goals as soon as all is ready. While false, the node only maps.", live=True
+    )
+    goal_tolerance: float = _setting(
+        0.75, "Metres from a goal within which the robot has arrived.", minimum=0.01
+    )
+    pose_timeout: float = _setting(
+        2.0, "Seconds without a pose after which the robot is stopped.", minimum=0.1
+    )
+    sensor_timeout: float = _setting(
+        5.0, "Seconds without a valid reading after which the robot is stopped.", minimum=0.1
+    )
+    progress_timeout: float = _setting(
+        60.0, "Seconds without progress after which a goal is given up.", minimum=0.1
+    )
+    grid_size: int = _setting(
+        100, "Cells along the longer side of the published grids.", minimum=2, maximum=1000
+    )
+
+    def __post_init__(self) -> None:
+        for name, spec in SPECS.items():
+            object.__setattr__(self, name, spec.coerce(name, getattr(self, name)))
+        if self.area:
+            try:
+                Area.from_flat(self.area)
+            except ValueError as error:
+                expected = f"x_min, y_min, x_max, y_max or a polygon's x, y pairs ({error})"
+                raise SettingError("area", expected, list(self.area)) from None
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Settings:
+        """Build from the entries that name a setting and are not None, such as `vars(args)`."""
+        return cls(**{name: values[name] for name in SPECS if values.get(name) is not None})
+
+    def explorer_options(self) -> dict[str, Any]:
+        """The keyword arguments that these settings give an `Explorer`."""
+        return {
+            "objective": self.objective,
+            "budget": self.budget or None,
+            "resolution": self.resolution or None,
+            "seed": self.seed,
+        }
+
+
+SPECS: dict[str, Spec] = {item.name: item.metadata["spec"] for item in fields(Settings)}
+
+
+def add_arguments(parser: argparse.ArgumentParser, names: Iterable[str], **helps: str) -> None:
+    """Add the settings called `names` as options; `helps` replaces a help text by name.
+
+    Read them back with `Settings.from_mapping(vars(args))`.
+    """
+    for name in names:
+        spec = SPECS[name]
+        default_help = f"{spec.help} (default: {json.dumps(spec.default)})"
+        parser.add_argument(
+            "--" + name.replace("_", "-"),
+            type=partial(_parse_option, name),
+            default=spec.default,
+            metavar="{" + ",".join(spec.choices) + "}" if spec.choices else None,
+            help=helps.get(name, default_help),
+        )
+
+
+def reference() -> str:
+    """The parameter reference, as a Markdown table."""
+    rows = ["| Parameter | Default | Accepts | Meaning |", "|---|---|---|---|"]
+    for name, spec in SPECS.items():
+        rows.append(f"| `{name}` | `{json.dumps(spec.default)}` | {spec.expected} | {spec.help} |")
+    return "\n".join(rows)
+
+
+def _parse_option(name: str, text: str) -> Any:
+    try:
+        return getattr(Settings.from_mapping({name: text}), name)
+    except SettingError as error:
+        raise argparse.ArgumentTypeError(error.problem) from None
+
+
+def _to_float(value: Any) -> float:
+    # Text is accepted because YAML reads 1e-5 as a string, and options arrive as text.
+    if isinstance(value, bool) or not isinstance(value, (numbers.Real, str)):
+        raise TypeError
+    if not math.isfinite(float(value)):
+        raise ValueError
+    return float(value)
+
+
+def _to_int(value: Any) -> int:
+    number = _to_float(value)
+    if not number.is_integer():
+        raise ValueError
+    return value if isinstance(value, int) else int(number)
+
+
+def _to_bool(value: Any) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise ValueError
+    return str(value).lower() == "true"
+
+
+def _to_text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return value.strip()
+
+
+def _to_floats(value: Any) -> tuple[float, ...]:
+    if isinstance(value, str):
+        value = value.strip("[] ").replace(",", " ").split()
+    return tuple(_to_float(item) for item in value)
+
+
+_KINDS: dict[type, tuple[str, Any]] = {
+    float: ("a number", _to_float),
+    int: ("an integer", _to_int),
+    bool: ("true or false", _to_bool),
+    str: ("text", _to_text),
+    tuple: ("a list of numbers", _to_floats),
+}
