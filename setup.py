@@ -1,0 +1,43 @@
+"""Installs with pip or colcon. The metadata is read from package.xml, so it is written once."""
+
+from glob import glob
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "ssp_explorer"
+manifest = ElementTree.parse("package.xml")
+
+setup(
+    name=NAME,
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    maintainer=manifest.findtext("maintainer"),
+    maintainer_email=manifest.findall("maintainer")[0].get("email"),
+    license=manifest.findtext("license"),
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*.*")),
+    ],
+    install_requires=[
+        "matplotlib>=3.5",
+        "numpy>=1.21",
+        "scipy>=1.8",
+        "shapely>=1.8",
+        "tqdm>=4.57",
+    ],
+    extras_require={"test": ["pytest", "pytest-timeout", "PyYAML"]},
+    python_requires=">=3.10",
+    entry_points={
+        "console_scripts": [
+            "explorer = ssp_explorer.ros.main:main",
+            "simulator = ssp_explorer.ros.simulator:main",
+            "ssp-explorer = ssp_explorer.cli:main",
+        ]
+    },
+    zip_safe=False,
+)
