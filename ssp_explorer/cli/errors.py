@@ -1,0 +1,24 @@
+"""How a command ends."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+
+from ssp_explorer.settings import SettingError
+
+
+def exit_status(program: str, run: Callable[[], None]) -> int:
+    """Call `run`. Bad input and failed I/O become one line on stderr and a non-zero status."""
+    try:
+        run()
+    except SettingError as error:
+        problem, status = f"argument --{error.name.replace('_', '-')}: {error.problem}", 2
+    except (ValueError, OSError) as error:
+        problem, status = str(error), 1
+    except KeyboardInterrupt:
+        problem, status = "interrupted", 130
+    else:
+        return 0
+    print(f"{program}: error: {problem}", file=sys.stderr)
+    return status

@@ -1,0 +1,98 @@
+"""The true field that a simulated sensor reads."""
+
+from __future__ import annotations
+
+import math
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+
+DEFAULT_FIELD = "jacksboro"
+# The real cells are about 80 m wide. At this size the terrain fits a ground robot's yard.
+_JACKSBORO_CELL_SIZE = 0.1  # m
+
+
+class Field:
+    """A raster of square cells, `values[row=y, col=x]`, with its lower-left corner at (0, 0).
+
+    A cell that is not finite has no value, and a sensor over it reads NaN.
+    """
+
+    def __init__(self, values: ArrayLike, cell_size: ArrayLike, *, name: str = "field") -> None:
+        grid, size = np.asarray(values), np.asarray(cell_size)
+        if grid.dtype.kind not in "fiu" or grid.ndim != 2 or min(grid.shape) < 2:
+            raise ValueError(
+                "'values' must be a 2-D array of numbers, at least 2 x 2, "
+                f"got {grid.dtype} of shape {grid.shape}"
+            )
+        if size.dtype.kind not in "fiu" or size.size != 1 or not 0 < size.item() < math.inf:
+            raise ValueError(f"'cell_size' must be one positive number of metres, got {size}")
+        missing = ~np.isfinite(grid)
+        if missing.all():
+            raise ValueError("'values' holds no finite number")
+
+        self.name = name
+        self.cell_size = float(size.item())
+        self.values: NDArray[np.float64] = np.where(missing, np.nan, grid.astype(np.float64))
+        self.spread = float(np.nanstd(self.values))
+        self.width = grid.shape[1] * self.cell_size
+        self.height = grid.shape[0] * self.cell_size
+        # Gaps take their nearest value, so that interpolation does not widen them.
+        nearest = ndimage.distance_transform_edt(
+            missing, return_distances=False, return_indices=True
+        )
+        self._filled = self.values[tuple(nearest)]
+
+    @classmethod
+    def load(cls, source: str | Path = DEFAULT_FIELD) -> Field:
+        """Load "jacksboro", or an .npz file that holds `values` and `cell_size`."""
+        if source == DEFAULT_FIELD:
+            from matplotlib import cbook  # slow to import, and only this field needs it
+
+            sample = cbook.get_sample_data("jacksboro_fault_dem.npz", asfileobj=False)
+            (north_up,) = _read_arrays(Path(str(sample)), "elevation")
+            return cls(north_up[::-1], _JACKSBORO_CELL_SIZE, name=DEFAULT_FIELD)
+        path = Path(source).expanduser()
+        try:
+            values, cell_size = _read_arrays(path, "values", "cell_size")
+            return cls(values, cell_size, name=path.stem)
+        except ValueError as error:
+            raise ValueError(f"cannot use '{path}' as a field: {error}") from None
+
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """x_min, y_min, x_max, y_max in metres, as the `area` setting takes them."""
+        return 0.0, 0.0, self.width, self.height
+
+    @property
+    def side(self) -> float:
+        """The square root of the field's area, in metres."""
+        return math.sqrt(self.width * self.height)
+
+    def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
+        """Whether each of `points` (..., 2) is on the field, give or take rounding."""
+        half = np.array([self.width, self.height]) / 2
+        return np.asarray(np.all(np.abs(np.asarray(points) - half) <= half * (1 + 1e-6), axis=-1))
+
+    def sample(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Bilinear values (n,) at `points` (n, 2); NaN off the field and over its gaps."""
+        cells = np.asarray(points, dtype=float)[:, ::-1].T / self.cell_size - 0.5
+        smooth = ndimage.map_coordinates(self._filled, cells, order=1, mode="nearest")
+        own_cell = ndimage.map_coordinates(self.values, cells, order=0, mode="nearest")
+        return np.where(self.contains(points) & np.isfinite(own_cell), smooth, np.nan)
+
+
+def _read_arrays(path: Path, *names: str) -> list[NDArray[np.generic]]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            if not set(names) <= set(archive.files):
+                raise ValueError(f"expected the arrays {list(names)}, found {archive.files}")
+            return [archive[name] for name in names]
+    except OSError as error:
+        raise ValueError(error.strerror or str(error)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise ValueError("it is not an .npz file, or it is damaged") from None

@@ -1,0 +1,31 @@
+"""The progress bar of a simulated mission."""
+
+from __future__ import annotations
+
+from tqdm import tqdm
+
+from ssp_explorer.sim.record import Record
+
+
+class Progress:
+    """Shows metres driven out of `budget`, and the map's error. Use it in a `with` block."""
+
+    def __init__(self, budget: float) -> None:
+        self._budget = budget
+        self._bar = tqdm(
+            desc="Exploring",
+            total=budget,
+            mininterval=0.5,
+            bar_format="{l_bar}{bar}| {n:.0f}/{total:.0f} m [{elapsed}<{remaining}{postfix}]",
+        )
+
+    def __enter__(self) -> Progress:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.close()
+
+    def show(self, record: Record) -> None:
+        """Move the bar to the latest map in `record`."""
+        self._bar.set_postfix_str(f"map error {record.errors[-1]:.2f}", refresh=False)
+        self._bar.update(min(record.distances[-1], self._budget) - self._bar.n)
