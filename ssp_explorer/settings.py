@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
+from ssp_explorer.mission.fields import FieldError, parse_path
 from ssp_explorer.planning import OBJECTIVES, Area
 
 NAVIGATORS = ("nav2", "topic", "none")
@@ -82,9 +83,7 @@ class Settings:
         "polygon's x, y pairs. If empty, the node waits until it is set.",
         live=True,
     )
-    global_frame: str = _setting(
-        "map", "Frame of the area, the maps and the goals.", required=True
-    )
+    global_frame: str = _setting("map", "Frame of the area, the maps and the goals.", required=True)
     objective: str = _setting("map", "What the route is chosen for.", choices=tuple(OBJECTIVES))
     budget: float = _setting(0.0, "Metres to drive before stopping; 0 for no limit.", minimum=0)
     resolution: float = _setting(
@@ -95,6 +94,7 @@ class Settings:
         "",
         "Dotted path to the number in the measurement message, such as data[2] or vector.z. "
         "Standard sensor messages need none.",
+        live=True,
     )
     navigator: str = _setting(
         "nav2",
@@ -124,6 +124,13 @@ class Settings:
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():
             object.__setattr__(self, name, spec.coerce(name, getattr(self, name)))
+        if self.measurement_field:
+            try:
+                parse_path(self.measurement_field)
+            except FieldError as error:
+                raise SettingError(
+                    "measurement_field", str(error), self.measurement_field
+                ) from None
         if self.area:
             try:
                 Area.from_flat(self.area)

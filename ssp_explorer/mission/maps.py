@@ -1,0 +1,77 @@
+"""A snapshot of what the explorer knows, on a grid over the area."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssp_explorer.planning import Area, Explorer
+
+LAYERS = ("mean", "variance", "acquisition")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square cells; `origin` is the lower-left corner of the first, in metres."""
+
+    origin: tuple[float, float]
+    resolution: float
+    width: int
+    height: int
+
+    @classmethod
+    def covering(cls, area: Area, size: int) -> Grid:
+        """The grid over `area` with `size` cells along its longer side."""
+        (x_min, x_max), (y_min, y_max) = area.bounds.tolist()
+        spans = (x_max - x_min, y_max - y_min)
+        resolution = max(spans) / size
+        width, height = (max(1, math.ceil(span / resolution - 1e-6)) for span in spans)
+        return cls((x_min, y_min), resolution, width, height)
+
+    @property
+    def xs(self) -> NDArray[np.float64]:
+        """The x of each column's centre."""
+        return self.origin[0] + self.resolution * (np.arange(self.width, dtype=np.float64) + 0.5)
+
+    @property
+    def ys(self) -> NDArray[np.float64]:
+        """The y of each row's centre."""
+        return self.origin[1] + self.resolution * (np.arange(self.height, dtype=np.float64) + 0.5)
+
+
+@dataclass(frozen=True)
+class Maps:
+    """Each of `LAYERS` in real units, shape (height, width), NaN outside the area."""
+
+    area: Area
+    grid: Grid
+    layers: dict[str, NDArray[np.float64]]
+    statistics: dict[str, float]
+
+
+class Mapper:
+    """Takes snapshots on one fixed grid, which lets the model reuse its last one."""
+
+    def __init__(self, area: Area, size: int) -> None:
+        self._area = area
+        self._grid = Grid.covering(area, size)
+        centres = np.stack(np.meshgrid(self._grid.xs, self._grid.ys), axis=-1)
+        self._inside = area.contains(centres.reshape(-1, 2)).reshape(centres.shape[:2])
+
+    def snapshot(self, explorer: Explorer) -> Maps:
+        """Copy the explorer's maps, so that another thread may read them."""
+        model, xs, ys = explorer.model, self._grid.xs, self._grid.ys
+        values = (*model.predict_grid(xs, ys, noise=False), explorer.acquisition(xs, ys))
+        layers = {
+            name: np.where(self._inside, layer, np.nan)
+            for name, layer in zip(LAYERS, values, strict=True)
+        }
+        statistics = {
+            "spikes": model.spikes,
+            "length_scale": float(model.hyperparameters.length_scale),
+            "noise": float(model.hyperparameters.noise),
+        }
+        return Maps(self._area, self._grid, layers, statistics)

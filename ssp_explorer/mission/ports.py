@@ -1,0 +1,92 @@
+"""What the mission needs from the world: something that plans and something that drives.
+
+No call here may block. The mission starts work with one call and polls for the answer.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from ssp_explorer.mission.poses import Point
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Where to drive, the heading to arrive with (radians), and how near counts (metres)."""
+
+    point: Point
+    heading: float
+    tolerance: float
+
+    def reached_from(self, position: Point) -> bool:
+        """Whether a robot at `position` has arrived."""
+        return math.dist(position, self.point) <= self.tolerance
+
+
+class Status(Enum):
+    """What has become of the last goal."""
+
+    PENDING = "not acknowledged"
+    ACTIVE = "under way"
+    SUCCEEDED = "reached"
+    REJECTED = "rejected"
+    CANCELED = "cancelled by someone else"
+    UNREACHABLE = "unreachable"  # the place is to blame
+    FAULT = "aborted by a fault in the navigator"  # the system is to blame
+    ABORTED = "aborted"  # no cause given
+
+
+class Navigator(Protocol):
+    """Takes the robot to one goal at a time."""
+
+    drives: bool  # False if goals are only suggestions, which nobody has to follow
+
+    def problem(self) -> str | None:
+        """Why no goal can be taken now, or None if one can."""
+
+    def send(self, goal: Goal) -> None:
+        """Start for `goal`. Nothing that is later heard of an earlier goal may be reported."""
+
+    def poll(self, position: Point) -> Status:
+        """The status of the last goal, with the robot at `position`."""
+
+    def cancel(self, stop_at: Point | None) -> None:
+        """Withdraw the last goal. `stop_at` is the robot's last position, if inside the area."""
+
+    def settled(self) -> bool:
+        """Whether every cancellation has been delivered."""
+
+
+@dataclass(frozen=True)
+class PlanRequest:
+    """Plan from `position`, with `travelled` metres spent, keeping `radius` away from `avoid`."""
+
+    position: Point
+    travelled: float
+    avoid: tuple[Point, ...]
+    radius: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The next waypoint and the route from there on.
+
+    With no waypoint, `obstacle` says what is in the way; with neither, the mission is over.
+    """
+
+    waypoint: Point | None = None
+    route: tuple[Point, ...] = ()
+    obstacle: str | None = None
+
+
+class Planner(Protocol):
+    """Chooses waypoints."""
+
+    def request(self, request: PlanRequest) -> None:
+        """Start planning, in place of any earlier request."""
+
+    def poll(self) -> Plan | None:
+        """The answer to the last request, once there is one."""

@@ -1,0 +1,91 @@
+"""Positions over time, and the distance along them."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Point = tuple[float, float]
+Position = tuple[float, float, float]
+
+
+def interpolate(
+    pose_times: ArrayLike, positions: ArrayLike, times: ArrayLike, max_gap: float
+) -> NDArray[np.float64]:
+    """Positions at `times`, shape (n, d), from m >= 1 `positions` at increasing `pose_times`.
+
+    A row is NaN if its time is outside the poses' span, or between two poses that are more than
+    `max_gap` seconds apart.
+    """
+    known, wanted = np.asarray(pose_times, dtype=float), np.asarray(times, dtype=float)
+    columns = np.asarray(positions, dtype=float).T
+    result = np.column_stack([np.interp(wanted, known, axis, np.nan, np.nan) for axis in columns])
+    after = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+    gap = known[after] - known[np.maximum(after - 1, 0)]
+    result[(gap > max_gap) & (wanted != known[after])] = np.nan
+    return result
+
+
+class PoseBuffer:
+    """The last `horizon` seconds of positions, sorted by stamp however they arrive."""
+
+    def __init__(self, max_gap: float, horizon: float = 30.0) -> None:
+        self._max_gap = max_gap
+        self._horizon = max(horizon, 2 * max_gap)
+        self._stamps: list[float] = []
+        self._positions: list[Position] = []
+
+    def __len__(self) -> int:
+        return len(self._stamps)
+
+    @property
+    def latest(self) -> tuple[float, Position] | None:
+        """The newest stamp and its position."""
+        return (self._stamps[-1], self._positions[-1]) if self._stamps else None
+
+    def add(self, stamp: float, position: Position) -> None:
+        """Insert a pose. One from before the horizon means that the source's clock restarted."""
+        if self._stamps and stamp < self._stamps[-1] - self._horizon:
+            self.clear()
+        index = bisect_left(self._stamps, stamp)
+        repeated = index < len(self._stamps) and self._stamps[index] == stamp
+        self._stamps[index : index + repeated] = [stamp]
+        self._positions[index : index + repeated] = [position]
+        expired = bisect_left(self._stamps, self._stamps[-1] - self._horizon)
+        del self._stamps[:expired], self._positions[:expired]
+
+    def clear(self) -> None:
+        """Forget every pose."""
+        self._stamps.clear()
+        self._positions.clear()
+
+    def at(self, stamps: list[float]) -> NDArray[np.float64]:
+        """Positions at `stamps`, shape (n, 3), NaN where the buffer cannot tell."""
+        if not (self._stamps and stamps):
+            return np.full((len(stamps), 3), np.nan)
+        first = max(bisect_left(self._stamps, min(stamps)) - 1, 0)
+        return interpolate(self._stamps[first:], self._positions[first:], stamps, self._max_gap)
+
+
+class Odometer:
+    """Sums moves of at least `step` metres, so that a parked robot's jitter costs nothing."""
+
+    def __init__(self, step: float) -> None:
+        self.metres = 0.0
+        self._step = step
+        self._anchor: Point | None = None
+
+    def add(self, point: Point) -> None:
+        """Move to `point`."""
+        if self._anchor is None:
+            self._anchor = point
+        elif (moved := math.dist(point, self._anchor)) >= self._step:
+            self.metres += moved
+            self._anchor = point
+
+    def lift(self) -> None:
+        """Do not count the way to the next point."""
+        self._anchor = None

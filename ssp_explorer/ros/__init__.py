@@ -1,0 +1,1 @@
+"""The ROS 2 shell. Importing this package loads neither ROS nor numpy."""

@@ -1,0 +1,81 @@
+"""Tell people what the node is doing, on /diagnostics and in the log."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from ssp_explorer.mission.machine import Mission, State
+
+_PUBLISH_EVERY = 1.0  # seconds
+_WARN_EVERY = 30.0  # seconds between repeats of one warning
+_START_UP = 2.0  # seconds for discovery, in which silence is no surprise
+_TROUBLED = (State.WAITING, State.RETRYING, State.BLOCKED)
+
+
+class Diagnostics:
+    """One status: the mission's state, any problems, and counters."""
+
+    def __init__(self, node: Node, mission: Mission) -> None:
+        self._node = node
+        self._mission = mission
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._started = time.monotonic()
+        self._published = -math.inf
+        self._summary = ""
+        self._warned: dict[str, float] = {}
+
+    def due(self) -> bool:
+        """Whether the mission has news, or the last status is getting old."""
+        old = time.monotonic() - self._published >= _PUBLISH_EVERY
+        return old or self._summarise() != self._summary
+
+    def publish(self, problems: list[str], error: bool, figures: Mapping[str, float]) -> None:
+        """Publish the status. `error` says that a problem will not go away by itself."""
+        mission, summary = self._mission, self._summarise()
+        level = DiagnosticStatus.OK
+        if problems or mission.state in _TROUBLED:
+            level = DiagnosticStatus.ERROR if error else DiagnosticStatus.WARN
+        values = {
+            "state": mission.state.value,
+            "reason": mission.reason,
+            "travelled": round(mission.travelled, 2),
+            "goals_sent": mission.goals_sent,
+            "goals_reached": mission.goals_reached,
+            "goals_failed": mission.goals_failed,
+            **figures,
+        }
+        status = DiagnosticStatus(
+            level=level,
+            name=f"{self._node.get_name()}: mission",
+            hardware_id=self._node.get_fully_qualified_name(),
+            message="; ".join([summary, *problems]),
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)
+        self._log(summary, problems)
+        self._summary, self._published = summary, time.monotonic()
+
+    def _summarise(self) -> str:
+        return f"{self._mission.state.value}: {self._mission.reason}"
+
+    def _log(self, summary: str, problems: list[str]) -> None:
+        logger, now, state = self._node.get_logger(), time.monotonic(), self._mission.state
+        if summary != self._summary:
+            if state in (State.RETRYING, State.BLOCKED):
+                logger.warning(summary)
+            elif state not in (State.PLANNING, State.ARRIVING):
+                logger.info(summary)
+        if now - self._started < _START_UP:
+            return
+        self._warned = {text: at for text, at in self._warned.items() if now - at < _WARN_EVERY}
+        for problem in problems:
+            if problem not in self._warned:
+                self._warned[problem] = now
+                logger.warning(problem)

@@ -1,0 +1,77 @@
+"""The node's process: threads, signals and exit codes."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+_BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_CANCEL_WITHIN = 3.0  # seconds; ros2 launch escalates after five
+_BAD_USAGE = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the node until Ctrl-C or SIGTERM. Return 0, or 2 if it could not start."""
+    # Both must precede the slow imports: numpy reads the variables once, as it loads.
+    for variable in _BLAS_THREADS:
+        os.environ.setdefault(variable, "1")
+    received: list[int] = []
+    for number in _SIGNALS:
+        signal.signal(number, lambda number, _frame: received.append(number))
+    try:
+        return _run(sys.argv if argv is None else argv, lambda: bool(received))
+    finally:
+        for number in _SIGNALS:  # A second Ctrl-C must not kill the interpreter as it exits.
+            signal.signal(number, signal.SIG_IGN)
+
+
+def _run(argv: Sequence[str], interrupted: Callable[[], bool]) -> int:
+    try:
+        import rclpy
+    except ImportError as error:
+        return _refuse(f"the node needs ROS 2 ({error}); source its setup.bash first")
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from ssp_explorer.ros.node import ExplorerNode
+    from ssp_explorer.ros.parameters import quote_mixed_area
+    from ssp_explorer.settings import SettingError
+
+    try:
+        # rclpy's own handlers would close the context before the goal could be cancelled.
+        rclpy.init(args=quote_mixed_area(argv), signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        mixed = "Sequence should be of same type" in str(error)
+        hint = "\nIn a list such as 'area', give every number a decimal point." if mixed else ""
+        return _refuse(f"{error}{hint}")
+    node = rclpy.create_node("ssp_explorer")
+    try:
+        explorer = ExplorerNode(node)
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            while not interrupted():
+                executor.spin_once()  # The node's timer bounds the wait.
+        finally:
+            explorer.stop()
+            deadline = time.monotonic() + _CANCEL_WITHIN
+            while not explorer.stopped() and time.monotonic() < deadline:
+                executor.spin_once()
+            if not explorer.stopped():
+                node.get_logger().warning("the cancellation was not confirmed: check the robot")
+            explorer.close()
+    except SettingError as error:
+        return _refuse(str(error))
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+    return 0
+
+
+def _refuse(reason: str) -> int:
+    print(f"ssp_explorer: {reason}", file=sys.stderr)
+    return _BAD_USAGE

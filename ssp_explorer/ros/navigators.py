@@ -1,0 +1,94 @@
+"""The navigators that need no Nav2 package, and the choice among all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from ssp_explorer.mission.ports import Goal, Navigator, Status
+from ssp_explorer.mission.poses import Point
+from ssp_explorer.ros.outputs import WaypointTopic
+from ssp_explorer.settings import SettingError, Settings
+
+
+class SuggestingNavigator:
+    """Shows each goal on the waypoint topic, and expects nobody to follow it."""
+
+    drives = False
+
+    def __init__(self, waypoint: WaypointTopic) -> None:
+        self._waypoint = waypoint
+        self._goal: Goal | None = None
+
+    def problem(self) -> str | None:
+        """A suggestion can always be made."""
+        return None
+
+    def send(self, goal: Goal) -> None:
+        """Publish `goal`."""
+        self._goal = goal
+        self._waypoint.publish(goal.point, goal.heading)
+
+    def poll(self, position: Point) -> Status:
+        """Judge arrival by distance, as nobody reports it."""
+        arrived = self._goal is not None and self._goal.reached_from(position)
+        return Status.SUCCEEDED if arrived else Status.ACTIVE
+
+    def cancel(self, stop_at: Point | None) -> None:
+        """Forget the goal."""
+        self._goal = None
+
+    def settled(self) -> bool:
+        """There is no answer to wait for."""
+        return True
+
+
+class TopicNavigator(SuggestingNavigator):
+    """Drives a robot that follows the waypoint topic."""
+
+    drives = True
+
+    def __init__(self, waypoint: WaypointTopic) -> None:
+        super().__init__(waypoint)
+        self._followers = 0
+
+    def problem(self) -> str | None:
+        """A goal needs a listener."""
+        return None if self._waypoint.listeners else f"nothing subscribes to {self._waypoint.name}"
+
+    def send(self, goal: Goal) -> None:
+        """Publish `goal`."""
+        self._followers = self._waypoint.listeners
+        super().send(goal)
+
+    def poll(self, position: Point) -> Status:
+        """Also repeat the goal to a new subscriber, which a volatile one would otherwise miss."""
+        if self._goal and self._waypoint.listeners != self._followers:
+            self.send(self._goal)
+        return super().poll(position)
+
+    def cancel(self, stop_at: Point | None) -> None:
+        """A topic has no cancellation, so send the robot to where it is."""
+        if self._goal and stop_at:
+            self._waypoint.publish(stop_at, self._goal.heading)
+        super().cancel(stop_at)
+
+    def settled(self) -> bool:
+        """Whether the robot has heard the last waypoint."""
+        return self._waypoint.delivered()
+
+
+def make_navigator(node: Node, settings: Settings, wake: Callable[[], None]) -> Navigator:
+    """The navigator that `settings` names. It calls `wake` when it has news."""
+    waypoint = WaypointTopic(node, settings.global_frame)
+    if settings.navigator == "none":
+        return SuggestingNavigator(waypoint)
+    if settings.navigator == "topic":
+        return TopicNavigator(waypoint)
+    try:
+        from ssp_explorer.ros.nav2 import Nav2Navigator
+    except ImportError as error:
+        expected = f"topic or none, as nav2_msgs cannot be imported ({error})"
+        raise SettingError("navigator", expected, settings.navigator) from error
+    return Nav2Navigator(node, settings.global_frame, waypoint, wake)

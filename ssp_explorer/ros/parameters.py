@@ -1,0 +1,61 @@
+"""`Settings` as ROS parameters."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Sequence
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from ssp_explorer.settings import SPECS, SettingError, Settings
+
+
+class Parameters:
+    """Declares every setting, and keeps `settings` in step with the live ones."""
+
+    def __init__(self, node: Node) -> None:
+        values = {}
+        for name, spec in SPECS.items():
+            # Dynamic typing leaves conversion to Settings, which takes integers for doubles.
+            descriptor = ParameterDescriptor(
+                description=spec.help,
+                additional_constraints=spec.expected,
+                read_only=not spec.live,
+                dynamic_typing=True,
+            )
+            default = None if spec.default == () else spec.default  # An empty list has no type.
+            values[name] = node.declare_parameter(name, default, descriptor).value
+        self.settings = Settings.from_mapping(values)
+        node.add_on_set_parameters_callback(self._on_set)
+        _warn_of_typos(node)
+
+    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = {item.name: item.value for item in parameters if item.name in SPECS}
+        try:
+            settings = dataclasses.replace(self.settings, **changes)
+            if self.settings.area and settings.area != self.settings.area:
+                raise SettingError("area", "no change once it is set", list(settings.area))
+        except SettingError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.settings = settings
+        return SetParametersResult(successful=True)
+
+
+def quote_mixed_area(arguments: Sequence[str]) -> list[str]:
+    """Pass `area:=[0, 0, 7.5, 5]` on as text: rcl refuses a list of both integers and doubles."""
+    mixed = re.compile(r"((?:\w+:)?area:=)(\[(?=.*\.)(?:.*,)?\s*[-+]?\d+\s*(?:,.*)?\])")
+    return [
+        f"{match[1]}'{match[2]}'" if (match := mixed.fullmatch(argument)) else argument
+        for argument in arguments
+    ]
+
+
+def _warn_of_typos(node: Node) -> None:
+    # rclpy has no public list of the overrides that were not declared.
+    for name in getattr(node, "_parameter_overrides", {}):
+        if not node.has_parameter(name) and (near := difflib.get_close_matches(name, SPECS, 1)):
+            node.get_logger().warning(f"ignoring parameter '{name}': did you mean '{near[0]}'?")
