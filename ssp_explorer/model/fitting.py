@@ -1,0 +1,231 @@
+"""Learns the hyperparameters from the cells alone, at a cost that does not grow with them.
+
+It maximises the likelihood of a fixed number of trials (see `trials`) under a weak prior, by
+Gauss-Newton steps, in units of the site's side and the values' spread.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, SCATTER, VALUE
+from ssp_explorer.model.kernel import LEAST_NOISE, ROOT3, Hyperparameters
+from ssp_explorer.model.trials import Trials, cut_trials
+
+# Prior centre, prior width, lower and upper limit of each unknown.
+UNKNOWNS = np.array(
+    [
+        [0.0, 1.0, -3.0, 5.0],  # log amplitude
+        [np.log(0.2), 0.8, np.log(0.005), np.log(2.0)],  # log length scale
+        [-2.0, 1.5, -5.0, 5.0],  # logit smoothness
+        [np.log(0.1), 1.5, -7.0, 1.5],  # log fine amplitude
+        [np.log(0.2), 0.6, np.log(0.01), np.log(0.6)],  # log fine over broad length scale
+        [0.0, 0.12, -0.7, 0.7],  # stretch along the axes
+        [0.0, 0.12, -0.7, 0.7],  # stretch along the diagonals
+        [np.log(0.05), 2.0, -8.0, 1.0],  # log noise
+        [np.log(0.01), 1.5, -8.0, 0.5],  # log drift
+        [np.log(0.05), 0.6, np.log(0.005), np.log(0.3)],  # log drift length
+    ]
+)
+ITERATIONS = 20
+SETTLED = 0.1  # nats that a further step must promise
+Z95 = 1.96
+
+
+class _Score(NamedTuple):
+    cost: float
+    slope: Floats
+    curvature: Floats
+    errors: Floats  # each trial's, in standard deviations
+
+
+def fit_hyperparameters(
+    cells: Floats, size: float, finer: list[Floats], side: float
+) -> Hyperparameters:
+    """The hyperparameters for summaries of cells `size` across, on a site of that `side`.
+
+    `finer` holds summaries of the same readings in smaller cells, the smallest last.
+    """
+    if not len(cells):
+        return _unpack(UNKNOWNS[:, 0], 0.0, 1.0, side)
+    mean = float(cells[:, VALUE].mean())
+    spread = np.sqrt(
+        np.mean((cells[:, VALUE] - mean) ** 2 + cells[:, SCATTER] / cells[:, COUNT])
+    ).item()
+    if spread <= 1e-12 * abs(mean):  # no variation yet, so only the value's size gives a scale
+        return _unpack(UNKNOWNS[:, 0], mean, (abs(mean) or 1.0) / len(cells), side)
+
+    # Readings from a small patch show only a part of the field's variation.
+    centre = UNKNOWNS[:, 0].copy()
+    reach = np.sqrt(2 * cells[:, POSITION].var(axis=0).sum()) / side
+    unit = _unpack(centre, 0.0, 1.0, 1.0)
+    centre[0] -= np.log(max(1 - unit.covariance(reach) / unit.variance, 0.01)) / 2
+
+    problem = _Problem(cut_trials(cells, size, finer), finer[-1] if finer else cells, mean, spread, side)
+    unknowns, errors = problem.solve(centre)
+    fitted = _unpack(unknowns, mean, spread, side)
+    widen = problem.shortfall(errors)
+    return replace(
+        fitted, amplitude=fitted.amplitude * widen, fine_amplitude=fitted.fine_amplitude * widen
+    )
+
+
+def _unpack(unknowns: Floats, mean: float, spread: float, side: float) -> Hyperparameters:
+    amplitude, length, _, fine, ratio, _, _, noise, drift, track = np.exp(unknowns).tolist()
+    return Hyperparameters(
+        mean=mean,
+        amplitude=amplitude * spread,
+        length_scale=length * side,
+        smoothness=float(expit(unknowns[2])),
+        fine_amplitude=fine * spread,
+        fine_length_scale=ratio * length * side,
+        stretch=(float(unknowns[5]), float(unknowns[6])),
+        noise=noise * spread,
+        drift=drift * spread,
+        drift_length=track * side,
+    )
+
+
+class _Problem:
+    """The trials in standard units, with what each pair of their cells needs precomputed."""
+
+    def __init__(
+        self, trials: Trials, finest: Floats, mean: float, spread: float, side: float
+    ) -> None:
+        self.trials = trials
+        cells, size = trials.cells, trials.cells.shape[1]
+        self.first, self.second = first, second = np.triu_indices(size, 1)
+        self.values = (cells[..., VALUE] - mean) / spread * trials.used
+        self.paired = trials.used[:, first] * trials.used[:, second]
+        x, y, self.track = (
+            (column.take(first, axis=1) - column.take(second, axis=1)) / side
+            for column in (*np.moveaxis(cells[..., POSITION], -1, 0), cells[..., ODOMETER])
+        )
+        self.track = np.abs(self.track)
+        self.squares = np.stack([x * x, x * y, y * y])
+        # Where each entry of a trial's matrix is found among its pairs, then its diagonal.
+        self.layout = np.diag(len(first) + np.arange(size))
+        self.layout[first, second] = self.layout[second, first] = np.arange(len(first))
+        # Readings that share the smallest cell show the noise directly.
+        repeats = float((finest[:, COUNT] - 1).sum())
+        self.scatter = finest[:, SCATTER].sum() / max(repeats, 1.0) / spread**2
+        self.repeats = min(repeats, 50.0) if self.scatter else 0.0
+
+    def solve(self, centre: Floats) -> tuple[Floats, Floats]:
+        """The best unknowns under a prior about `centre`, and each trial's error under them."""
+        unknowns, damping = centre, 0.0
+        low, high = UNKNOWNS[:, 2], UNKNOWNS[:, 3]
+        best = self.score(unknowns, centre)
+        for _ in range(ITERATIONS):
+            pinned = np.where(best.slope > 0, unknowns <= low, unknowns >= high)
+            matrix = best.curvature + np.diag(damping + 1e12 * pinned)
+            step = -np.linalg.solve(matrix, best.slope)
+            if -step @ best.slope < 2 * SETTLED:
+                break
+            tried = np.clip(unknowns + np.tanh(step), low, high)
+            score = self.score(tried, centre)
+            if score.cost < best.cost:
+                unknowns, best, damping = tried, score, damping / 4
+            else:
+                damping = 4 * damping + 4
+        return unknowns, best.errors
+
+    def score(self, unknowns: Floats, centre: Floats) -> _Score:
+        """Negative log posterior, with its gradient and Gauss-Newton curvature."""
+        errors, variances, d_errors, d_variances = self.predict(unknowns)
+        weights, ratios = self.trials.weights, errors**2 / variances
+        d_logs, d_errors = d_variances / variances[:, None], d_errors / variances[:, None] ** 0.5
+        errors = errors / np.sqrt(variances)
+        pull = (unknowns - centre) / UNKNOWNS[:, 1]
+        cost = (weights @ (np.log(variances) + ratios) + pull @ pull) / 2
+        slope = (weights * (1 - ratios) / 2) @ d_logs + (weights * errors) @ d_errors
+        curvature = (d_logs.T * weights) @ d_logs / 2 + (d_errors.T * weights) @ d_errors
+        slope += pull / UNKNOWNS[:, 1]
+        curvature += np.diag(UNKNOWNS[:, 1] ** -2)
+
+        excess = self.scatter * np.exp(-2 * unknowns[7])
+        cost += self.repeats * (unknowns[7] + excess / 2)
+        slope[7] += self.repeats * (1 - excess)
+        curvature[7, 7] += 2 * self.repeats * max(excess, 1.0)
+        return _Score(float(cost), slope, curvature, errors)
+
+    def predict(self, unknowns: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each trial's error and its variance, and their (trials, unknowns) derivatives."""
+        kernel = _unpack(unknowns, 0.0, 1.0, 1.0)
+        pairs, d_pairs = self._pairs(kernel)
+        noise = kernel.cell_noise(self.trials.cells[..., COUNT])
+        own = kernel.variance + kernel.drift**2 + noise
+        # The one that is added to every entry stands for the unknown mean.
+        matrices = np.hstack([(pairs + 1) * self.paired, own + 1]).take(self.layout, axis=1)
+        sides = np.stack([matrices[:, :-1, -1], self.values[:, :-1]], axis=-1)
+        solved = np.zeros((2, *self.values.shape))
+        solved[:, :, :-1] = np.moveaxis(np.linalg.solve(matrices[:, :-1, :-1], sides), -1, 0)
+        blend, pulls = -solved[0], solved[1]  # error = blend . values
+        blend[:, -1] = 1
+
+        first, second = blend.take(self.first, axis=1), blend.take(self.second, axis=1)
+        crossed = pulls.take(self.first, axis=1) * second + pulls.take(self.second, axis=1) * first
+        d_errors, d_variances = (
+            np.einsum("ptk,tk->tp", d_pairs, factors) for factors in (-crossed, 2 * first * second)
+        )
+        d_own = {
+            0: 2 * kernel.amplitude**2,
+            3: 2 * kernel.fine_amplitude**2,
+            7: 2 * (noise - LEAST_NOISE * kernel.variance),
+            8: 2 * kernel.drift**2,
+        }
+        for index, slope in d_own.items():
+            d_errors[:, index] -= (slope * pulls * blend).sum(axis=1)
+            d_variances[:, index] += (slope * blend**2).sum(axis=1)
+        errors, variances = (np.einsum("tk,tk->t", blend, v) for v in (self.values, matrices[:, -1]))
+        return errors, variances, d_errors, d_variances
+
+    def _pairs(self, kernel: Hyperparameters) -> tuple[Floats, Floats]:
+        """The covariance of each pair of cells, and its derivative by each unknown."""
+        a, b = kernel.stretch
+        metric, by_a, by_b = (
+            _metric(replace(kernel, stretch=stretch))
+            for stretch in ((a, b), (a + 1e-6, b), (a, b + 1e-6))
+        )
+        forms = np.stack([metric, (by_a - metric) * 1e6, (by_b - metric) * 1e6])
+        squared, *d_squared = np.tensordot(forms, self.squares, axes=1)
+        distance = np.sqrt(squared)
+        rate, fine_rate = ROOT3 / kernel.length_scale, ROOT3 / kernel.fine_length_scale
+        broad, fine = distance * rate, distance * fine_rate
+        decay = np.exp(-broad) * kernel.amplitude**2
+        fine_decay = np.exp(-fine) * kernel.fine_amplitude**2
+        share = kernel.smoothness / 3
+        bump = squared * decay * (share * rate**2)
+        # Twice the rate at which each process's covariance falls with squared distance.
+        fall = decay * (broad * share + (1 - 2 * share)) * rate**2
+        fine_fall = fine_decay * fine_rate**2
+        drift = kernel.drift_covariance(self.track)
+
+        slopes = np.zeros((len(UNKNOWNS), *distance.shape))
+        slopes[0] = 2 * ((1 + broad) * decay + bump)
+        slopes[1] = (fall := fall + fine_fall) * squared
+        slopes[2] = bump * (1 - kernel.smoothness)
+        slopes[3] = 2 * (1 + fine) * fine_decay
+        slopes[4] = fine_fall * squared
+        slopes[5:7] = fall * d_squared * -0.5
+        slopes[8] = 2 * drift
+        slopes[9] = drift * self.track / kernel.drift_length
+        return (slopes[0] + slopes[3]) / 2 + drift, slopes
+
+    def shortfall(self, errors: Floats) -> float:
+        """By how much 95% intervals across gaps would have to widen to hold 95%; one at least."""
+        across = self.trials.gaps > 0
+        if not across.any():
+            return 1.0
+        order = np.argsort(sizes := np.abs(errors[across]))
+        shares = np.cumsum(self.trials.weights[across][order])
+        return max(1.0, float(np.interp(0.95 * shares[-1], shares, sizes[order])) / Z95)
+
+
+def _metric(kernel: Hyperparameters) -> Floats:
+    """The factors of x^2, xy and y^2 in a squared warped distance."""
+    square = kernel.warp @ kernel.warp
+    return np.array([square[0, 0], 2 * square[0, 1], square[1, 1]])

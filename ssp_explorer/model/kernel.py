@@ -1,0 +1,101 @@
+"""What the model believes before it sees a reading: the field's kernel and the sensor's noise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats
+
+ROOT3 = float(np.sqrt(3.0))
+MOST_AVERAGED = 50.0  # however many readings a cell holds, they count as fewer than this
+LEAST_NOISE = 1e-7  # of the field's variance; keeps every matrix well conditioned
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """A field is `mean` plus a broad and a fine Matern process; a reading adds drift and noise.
+
+    Amplitudes are standard deviations in the sensor's units, and lengths are in metres.
+    """
+
+    mean: float
+    amplitude: float  # of the broad process
+    length_scale: float
+    smoothness: float  # of the broad process: 0 is Matern 3/2, 1 is Matern 5/2
+    fine_amplitude: float  # of the fine process, a Matern 3/2
+    fine_length_scale: float
+    stretch: tuple[float, float]  # anisotropy, along the axes and along the diagonals
+    noise: float  # independent from reading to reading
+    drift: float  # error that readings share along the track, but not between passes
+    drift_length: float  # metres of track
+
+    @property
+    def variance(self) -> float:
+        """The prior variance of the field."""
+        return self.amplitude**2 + self.fine_amplitude**2
+
+    @property
+    def reading_variance(self) -> float:
+        """The variance of one reading about the field."""
+        return self.drift**2 + self.noise**2
+
+    @cached_property
+    def warp(self) -> Floats:
+        """The symmetric (2, 2) matrix, of determinant one, that makes the field isotropic."""
+        a, b = self.stretch
+        size = np.hypot(a, b)
+        shear = np.array([[a, b], [b, -a]]) * (np.sinh(size) / size if size else 1.0)
+        return np.asarray(np.cosh(size) * np.eye(2) + shear)
+
+    def distance(self, offsets: Floats) -> Floats:
+        """The lengths of (..., 2) offsets once they are warped."""
+        warped = offsets @ self.warp
+        return np.asarray(np.hypot(warped[..., 0], warped[..., 1]))
+
+    def covariance(self, distance: Floats) -> Floats:
+        """The field's covariance at warped distances."""
+        broad, fine = (
+            distance * (ROOT3 / self.length_scale),
+            distance * (ROOT3 / self.fine_length_scale),
+        )
+        return np.asarray(
+            self.amplitude**2 * (1 + broad * (1 + broad * (self.smoothness / 3))) * np.exp(-broad)
+            + self.fine_amplitude**2 * (1 + fine) * np.exp(-fine)
+        )
+
+    def drift_covariance(self, track: Floats) -> Floats:
+        """The covariance of the errors of readings that are `track` metres of travel apart."""
+        return np.asarray(self.drift**2 * np.exp(np.abs(track) * (-1 / self.drift_length)))
+
+    def cell_noise(self, counts: Floats) -> Floats:
+        """The variance of the independent error in the mean of that many readings."""
+        shares = 1 / MOST_AVERAGED + (1 - 1 / MOST_AVERAGED) / counts
+        return np.asarray(self.noise**2 * shares + LEAST_NOISE * self.variance)
+
+    def spectrum(self, frequency: Floats) -> Floats:
+        """The field's variance per unit area of frequency, at warped frequencies in rad/m."""
+        return np.asarray(
+            sum(
+                variance * order / (np.pi * rate**2) * (1 + (frequency / rate) ** 2) ** (-order - 1)
+                for variance, rate, order in self._materns()
+            )
+        )
+
+    def variance_above(self, frequency: float | Floats) -> Floats:
+        """The part of the field's variance that lies beyond a warped frequency."""
+        return np.asarray(
+            sum(
+                variance * (1 + (frequency / rate) ** 2) ** -order
+                for variance, rate, order in self._materns()
+            )
+        )
+
+    def _materns(self) -> list[tuple[float, float, float]]:
+        """Variance, inverse length and order of each Matern process in the sum."""
+        rate = ROOT3 / self.length_scale
+        return [
+            (self.amplitude**2 * (1 - self.smoothness), rate, 1.5),
+            (self.amplitude**2 * self.smoothness, rate, 2.5),
+            (self.fine_amplitude**2, ROOT3 / self.fine_length_scale, 1.5),
+        ]

@@ -1,0 +1,123 @@
+"""One SSP regression over a box: a cache of the cells, cheap to extend and to read on a grid."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats, Grid, Places, inside, points_of
+from ssp_explorer.model.basis import lattice_basis
+from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, VALUE, X
+from ssp_explorer.model.kernel import Hyperparameters
+from ssp_explorer.model.regression import BLOCK, BayesianLinearRegression
+
+WATCHED = 3  # grids whose maps are kept up to date
+FOLLOWED = 32  # observations past which a map is sooner made anew than moved
+UNSEEN = 0.1  # detail of this share of a cell's noise variance is not worth a feature
+
+
+class Surface:
+    """The posterior over `box` given the summaries, among `cells`, that lie in it."""
+
+    def __init__(self, kernel: Hyperparameters, box: Floats, cells: Floats) -> None:
+        self.kernel, self.box = kernel, box
+        self._centre = box.mean(axis=1)
+        self._taken = cells[:, : VALUE + 1].copy()
+        cells = cells[inside(cells[:, POSITION], box)]
+        typical = np.median(cells[:, COUNT]) if len(cells) else np.ones(())
+        noise = float(kernel.cell_noise(typical)) + kernel.drift**2
+        self.basis = lattice_basis(kernel, box, UNSEEN * noise)
+        self._regression = BayesianLinearRegression(self.basis.encoder, self.basis.variances)
+        self._maps: list[tuple[Grid, Floats, Floats]] = []
+        for rows in self._whitened(cells[np.argsort(cells[:, ODOMETER])]):
+            self._regression.absorb(rows[:, :-1], rows[:, -1])
+
+    def extend(self, cells: Floats) -> None:
+        """Take in what is new in `cells`, the same table as before.
+
+        A cell's later readings count once they have doubled its earlier ones, and only for the
+        precision that they add to its mean. A parked robot therefore soon costs nothing.
+        """
+        taken = np.zeros((len(cells), VALUE + 1))
+        taken[: len(self._taken)] = self._taken
+        due = np.flatnonzero(cells[:, COUNT] >= 2 * taken[:, COUNT])
+        before, now = taken[due], cells[due, : VALUE + 1]
+        taken[due] = now
+        self._taken = taken
+        gain = before[:, :X] / (now[:, :X] - before[:, :X])
+        news = now + (now - before) * gain
+        precision = self._precision(now[:, COUNT]) - self._precision(before[:, COUNT])
+        keep = np.flatnonzero(inside(now[:, POSITION], self.box) & (precision > 0))
+        if len(keep) > FOLLOWED:
+            self._maps.clear()
+        for start in range(0, len(keep), BLOCK):
+            run = keep[start : start + BLOCK]
+            rows = self._rows(news[run]) * np.sqrt(precision[run, None])
+            step = self._regression.absorb(rows[:, :-1], rows[:, -1])
+            for grid, mean, variance in self._maps:
+                self._regression.advance(step, grid, mean, variance)
+
+    def predict(self, places: Places) -> tuple[Floats, Floats]:
+        """The field's mean and variance at n places, each (n,)."""
+        if isinstance(places, Grid):
+            corners = np.array([[axis.min(), axis.max()] for axis in (places.xs, places.ys)])
+            xs = places.xs.clip(*self.box[0]) - self._centre[0]
+            ys = places.ys.clip(*self.box[1]) - self._centre[1]
+            mean, variance = self._watch(Grid(xs, ys))
+        else:
+            corners = places.T
+            mean, variance = self._regression.predict(self._nearest(places) - self._centre)
+        variance = np.maximum(variance, 0.0) + self.basis.detail
+        if not inside(corners.T, self.box).all():  # beyond the box, fade to the prior
+            points = points_of(places)
+            gaps = self.kernel.distance(points - self._nearest(points))
+            kept = self.kernel.covariance(gaps) / self.kernel.variance
+            mean = mean * kept
+            variance = variance + (1 - kept**2) * np.maximum(self.kernel.variance - variance, 0.0)
+        return mean + self.kernel.mean, variance
+
+    def joint_covariance(self, points: Floats) -> Floats:
+        """The field's (n, n) covariance at the points, less the detail that no feature holds."""
+        return self._regression.joint_covariance(self._nearest(points) - self._centre)
+
+    def _nearest(self, points: Floats) -> Floats:
+        return points.clip(self.box[:, 0], self.box[:, 1])
+
+    def _watch(self, grid: Grid) -> tuple[Floats, Floats]:
+        found = next((maps for maps in self._maps if maps[0] == grid), None)
+        found = found or (grid, *self._regression.predict(grid))
+        self._maps = [found, *(maps for maps in self._maps if maps is not found)][:WATCHED]
+        return found[1], found[2]
+
+    def _noise(self, counts: Floats) -> Floats:
+        return self.kernel.cell_noise(counts) + self.basis.detail
+
+    def _precision(self, counts: Floats) -> Floats:
+        noise = self._noise(np.maximum(counts, 1)) + self.kernel.drift**2
+        return np.asarray((counts > 0) / noise)
+
+    def _rows(self, cells: Floats) -> Floats:
+        """Each cell's features, then its value."""
+        features = self.basis.encoder.encode(cells[:, POSITION] - self._centre)
+        return np.column_stack([features, cells[:, VALUE] - self.kernel.mean])
+
+    def _whitened(self, cells: Floats) -> Iterator[Floats]:
+        """Blocks of rows with independent unit noise, for cells in the order of the track.
+
+        The drift is a Markov process, so a scalar Kalman filter along the track takes it out.
+        """
+        drift = self.kernel.drift**2
+        track = np.diff(cells[:, ODOMETER], prepend=-np.inf)
+        decays = np.exp(-track / self.kernel.drift_length).tolist()
+        noises = self._noise(cells[:, COUNT]).tolist()
+        estimate, variance = np.zeros(self.basis.encoder.dim + 1), drift
+        for start in range(0, len(cells), BLOCK):
+            rows = self._rows(cells[start : start + BLOCK])
+            for row, decay, noise in zip(rows, decays[start:], noises[start:], strict=False):
+                variance = drift + decay**2 * (variance - drift)
+                total = variance + noise
+                estimate *= decay
+                row -= estimate
+                estimate += row * (variance / total)
+                row *= total**-0.5
+                variance *= noise / total
+            yield rows

@@ -1,0 +1,76 @@
+"""Small prediction problems cut from the cells, by which hyperparameters are judged.
+
+A trial predicts one cell from a few others. Some take its nearest neighbours, and some only
+cells across a gap, since that is what a map must do between tracks.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ssp_explorer.arrays import Floats, Ints
+from ssp_explorer.model.cells import POSITION, VALUE, CellTable
+
+NEIGHBOURS = 16
+GAPS = (1.5, 3.0, 6.0, 12.0)  # radii left empty around the target, in cells
+NEAR_TRIALS, GAP_TRIALS = 160, 100  # at most, of each kind
+LOOKED_AT = 8  # targets considered for each one that is drawn
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Each trial's cells, the target last, with how much the trial counts and its gap."""
+
+    cells: Floats  # (trials, NEIGHBOURS + 1, COLUMNS)
+    used: Floats  # (trials, NEIGHBOURS + 1): zero where too few neighbours were found
+    weights: Floats  # (trials,)
+    gaps: Floats  # (trials,), metres
+
+
+def cut_trials(cells: Floats, size: float, finer: list[Floats]) -> Trials:
+    """Trials on two or more `cells` that are `size` across, and on `finer` summaries of them."""
+    random = np.random.default_rng(0)
+    parts = [_cut(some, some, 0.0, NEAR_TRIALS, random) for some in [cells, *finer]]
+    for gap in GAPS:
+        _, picks = np.unique(
+            CellTable(0.7 * gap * size).keys_of(cells[:, POSITION]), return_index=True
+        )
+        parts.append(_cut(cells, cells[picks], gap * size, GAP_TRIALS, random))
+    return Trials(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _cut(
+    targets: Floats, sources: Floats, gap: float, most: int, random: np.random.Generator
+) -> tuple[Floats, Floats, Floats, Floats]:
+    if len(targets) > LOOKED_AT * most:
+        targets = targets[random.choice(len(targets), LOOKED_AT * most, replace=False)]
+    tree = cKDTree(sources[:, POSITION], balanced_tree=False, compact_nodes=False)
+    distances, rows = tree.query(targets[:, POSITION], NEIGHBOURS + (16 if gap else 1))
+    usable = (distances > gap) & np.isfinite(distances)
+    first = np.argsort(~usable, axis=1, kind="stable")[:, :NEIGHBOURS]
+    usable = np.take_along_axis(usable, first, axis=1)
+    rows = np.take_along_axis(rows, first, axis=1) * usable
+
+    misses = (sources[rows[:, :4], VALUE].mean(axis=1) - targets[:, VALUE]) ** 2
+    drawn, weights = _draw(misses, most, random)
+    # Trials that share their ground repeat one another, so a kind counts by the ground it covers.
+    weights *= min(most, len(sources) / 2) / weights.sum()
+    keep = usable[drawn, 0]
+    drawn, weights = drawn[keep], weights[keep]
+    cells = np.concatenate([sources[rows[drawn]], targets[drawn, None]], axis=1)
+    used = np.column_stack([usable[drawn], np.ones(len(drawn))])
+    return cells, used, weights, np.full(len(drawn), gap)
+
+
+def _draw(misses: Floats, most: int, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """About `most` indices, with weights that undo a preference for large misses.
+
+    A uniform draw would often pass over the one peak in a flat field.
+    """
+    if len(misses) <= most:
+        return np.arange(len(misses)), np.ones(len(misses))
+    appeal = misses + (2 * misses.mean() or 1.0)
+    chances = np.minimum(appeal * most / appeal.sum(), 1.0)
+    drawn = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0))
+    return drawn, 1 / chances[drawn]

@@ -1,0 +1,61 @@
+"""The ground to be surveyed."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ssp_explorer.arrays import Bools, Floats, as_bounds, as_floats, as_points
+
+
+class Area:
+    """A simple polygon, given as (n, 2) vertices in metres."""
+
+    def __init__(self, vertices: ArrayLike) -> None:
+        corners = as_points(vertices, "an area's corners")
+        self.vertices = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
+        x, y = (self.vertices - self.vertices[:1]).T
+        size = abs(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+        if len(x) < 3 or size <= 1e-9 * (np.ptp(x) + np.ptp(y)) ** 2:
+            raise ValueError(f"an area must enclose some ground, got {corners.tolist()}")
+        self.side = float(np.sqrt(size))
+        self.bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
+
+    @classmethod
+    def from_bounds(cls, bounds: ArrayLike) -> Area:
+        """The rectangle [(x_min, x_max), (y_min, y_max)]."""
+        (left, right), (bottom, top) = as_bounds(bounds)
+        return cls([(left, bottom), (right, bottom), (right, top), (left, top)])
+
+    @classmethod
+    def from_flat(cls, numbers: ArrayLike) -> Area:
+        """From x_min, y_min, x_max, y_max, or from a polygon's x, y pairs."""
+        flat = as_floats(numbers, "an area").ravel()
+        if len(flat) == 4 and (flat[:2] < flat[2:]).all():
+            return cls.from_bounds(flat.reshape(2, 2).T)
+        if len(flat) < 6 or len(flat) % 2:
+            raise ValueError(
+                "expected x_min, y_min, x_max, y_max with each minimum below its maximum, or "
+                f"three or more x, y pairs, got {flat.tolist()}"
+            )
+        return cls(flat.reshape(-1, 2))
+
+    def contains(self, points: ArrayLike) -> Bools:
+        """Which of the (n, 2) points lie inside or on the edge."""
+        x, y = as_points(points, finite=False).T
+        within, on_edge = np.zeros((2, len(x)), dtype=bool)
+        for (x0, y0), (x1, y1) in zip(self.vertices, np.roll(self.vertices, -1, 0), strict=True):
+            left = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
+            within ^= ((y0 > y) != (y1 > y)) & ((left > 0) == (y1 > y0))
+            on_edge |= (left == 0) & ((x - x0) * (x - x1) <= 0) & ((y - y0) * (y - y1) <= 0)
+        return np.asarray(within | on_edge)
+
+    def lattice(self, spacing: float) -> Floats:
+        """The centres, inside the area, of cells about `spacing` across that tile its bounds."""
+        counts = np.maximum(np.round(np.diff(self.bounds)[:, 0] / spacing), 1).astype(int)
+        xs, ys = (
+            np.linspace(low, high, 2 * count + 1)[1::2]
+            for (low, high), count in zip(self.bounds, counts, strict=True)
+        )
+        points = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        return points[self.contains(points)]

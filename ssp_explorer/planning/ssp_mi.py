@@ -1,0 +1,22 @@
+"""The acquisition rule of the paper's Algorithm 1."""
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats
+
+
+class MutualInformationRule:
+    """Mean plus a bonus for variance, which shrinks as the variance of past picks adds up."""
+
+    def __init__(self) -> None:
+        self.gamma = 0.0
+
+    def score(self, mean: Floats, variance: Floats) -> Floats:
+        """Lines 5 and 6: mu + sqrt(gamma + sigma^2) - sqrt(gamma)."""
+        return np.asarray(mean + np.sqrt(self.gamma + variance) - np.sqrt(self.gamma))
+
+    def choose(self, mean: Floats, variance: Floats) -> int:
+        """The index of the best candidate, whose variance joins gamma (line 9)."""
+        best = int(np.argmax(self.score(mean, variance)))
+        self.gamma += float(variance[best])
+        return best

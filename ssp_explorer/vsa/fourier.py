@@ -1,0 +1,45 @@
+"""Spatial Semantic Pointers in the Fourier domain."""
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats, Grid, Places
+from ssp_explorer.vsa.encoder import chunks
+
+
+class FourierEncoder:
+    """The features [1, cos(w1.x), sin(w1.x), cos(w2.x), ...] of (k, inputs) frequencies w.
+
+    The SSP of the same frequencies is a scaled rotation of these (see `to_ssp`). A regression
+    does not see a rotation, so it works here and needs no FFT.
+    """
+
+    def __init__(self, frequencies: Floats) -> None:
+        self.frequencies = frequencies  # radians per unit of input
+
+    @property
+    def dim(self) -> int:
+        return 2 * len(self.frequencies) + 1
+
+    def phasors(self, points: Floats) -> np.ndarray:
+        """exp(i w.x), as (n, k)."""
+        return np.asarray(np.exp(1j * (points @ self.frequencies.T)))
+
+    def encode(self, points: Floats) -> Floats:
+        features = np.ones((len(points), self.dim))
+        features[:, 1:] = np.ascontiguousarray(self.phasors(points)).view(float)
+        return features
+
+    def to_ssp(self, features: Floats) -> Floats:
+        """The unit-length SSPs, (n, dim), that these (n, dim) features stand for."""
+        spectrum = np.hstack([features[:, :1], features[:, 1::2] + 1j * features[:, 2::2]])
+        return np.fft.irfft(spectrum, self.dim)
+
+    def linear_form(self, weights: Floats, places: Places) -> Floats:
+        """See `vsa.linear_form`. On a grid, the phasors split into an x and a y factor."""
+        if not isinstance(places, Grid):
+            return np.hstack([weights @ self.encode(run).T for run in chunks(places)])
+        across = np.exp(-1j * np.outer(places.xs, self.frequencies[:, 0])).view(float)
+        along = np.exp(1j * np.outer(places.ys, self.frequencies[:, 1]))
+        amplitudes = weights[:, 1::2] - 1j * weights[:, 2::2]
+        maps = [((along * row).view(float) @ across.T).ravel() for row in amplitudes]
+        return np.asarray(maps + weights[:, :1])
