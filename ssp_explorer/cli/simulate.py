@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import json
 from pathlib import Path
 
 from ssp_explorer.settings import Settings, add_arguments
 from ssp_explorer.sim import Record, SimSettings, Simulator, run_mission
-from ssp_explorer.sim.offline import DEFAULT_BUDGET_SIDES, fit_to_field
+from ssp_explorer.sim.offline import FIELD_DEFAULT_HELP, MISSION_SETTINGS, fit_to_field
 from ssp_explorer.sim.progress import Progress
 from ssp_explorer.sim.settings import SIM_SPECS
 
@@ -19,15 +18,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{name}",
             default=spec.default,
-            help=f"{spec.help} (default: {json.dumps(spec.default)})",
+            help=f"{spec.help} (default: %(default)s)",
         )
-    add_arguments(
-        parser,
-        ["area", "objective", "budget", "resolution", "seed"],
-        area="Where to explore: x_min,y_min,x_max,y_max or a polygon's x,y pairs, in metres. "
-        "(default: the whole field)",
-        budget=f"Metres to drive. (default: {DEFAULT_BUDGET_SIDES} times the area's square root)",
-    )
+    add_arguments(parser, MISSION_SETTINGS, **FIELD_DEFAULT_HELP)
     parser.add_argument(
         "--out",
         type=Path,
@@ -37,17 +30,18 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_options(args: argparse.Namespace) -> tuple[Simulator, Settings]:
-    """The simulator and the explorer's settings that `args` describe. Makes the output folder."""
-    settings = Settings.from_mapping(vars(args))
+def read_options(args: argparse.Namespace) -> tuple[SimSettings, Settings]:
+    """The simulator's settings and the explorer's."""
     sim_settings = SimSettings(**{name: getattr(args, name) for name in SIM_SPECS})
-    simulator = Simulator(sim_settings, seed=settings.seed)
-    settings = fit_to_field(settings, simulator.field)
+    return sim_settings, Settings.from_mapping(vars(args))
+
+
+def make_folder(path: Path) -> None:
+    """Make the output folder. Call it before the long work, which a bad path would waste."""
     try:
-        args.out.mkdir(parents=True, exist_ok=True)
+        path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise OSError(f"cannot make the folder '{args.out}': {error.strerror}") from None
-    return simulator, settings
+        raise OSError(f"cannot make the folder '{path}': {error.strerror}") from None
 
 
 def report(record: Record, picture: Path) -> None:
@@ -61,7 +55,10 @@ def report(record: Record, picture: Path) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Run the mission."""
-    simulator, settings = read_options(args)
+    sim_settings, settings = read_options(args)
+    simulator = Simulator(sim_settings, seed=settings.seed)
+    settings = fit_to_field(settings, simulator.field)
+    make_folder(args.out)
     with Progress(settings.budget) as progress:
         record = run_mission(simulator, settings, progress.show)
     report(record, args.out / "simulation.png")

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav2_msgs.action import NavigateToPose
-from numpy.typing import NDArray
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.task import Future
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.sim import Simulator
 
 # The error codes of Nav2's planner.
@@ -42,7 +42,7 @@ class SimulatedNav2:
         self,
         node: Node,
         simulator: Simulator,
-        locate: Callable[[PoseStamped], NDArray[np.float64] | None],
+        locate: Callable[[PoseStamped], Floats | None],
     ) -> None:
         self._node = node
         self._field, self._robot = simulator.field, simulator.robot

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import signal
 import sys
+from typing import Any
 
 import numpy as np
 import rclpy
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformStamped, Vector3
+from geometry_msgs.msg import Pose, PoseStamped, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
-from numpy.typing import NDArray
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -20,6 +19,8 @@ from sensor_msgs.msg import Temperature
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from ssp_explorer.arrays import Floats
+from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.ros.simulated_nav2 import SimulatedNav2
 from ssp_explorer.settings import SPECS, SettingError, Spec
 from ssp_explorer.sim import SimSettings, Simulator
@@ -43,17 +44,19 @@ class SimulatorNode(Node):
 
     def __init__(self) -> None:
         super().__init__("simulator")
-        values = {}
+        values: dict[str, Any] = {}
         for name, spec in NODE_SPECS.items():
             descriptor = ParameterDescriptor(
                 description=spec.help, dynamic_typing=True, read_only=True
             )
-            value = self.declare_parameter(name, spec.default, descriptor).value
+            default = None if spec.default == () else spec.default  # An empty list has no type.
+            value = self.declare_parameter(name, default, descriptor).value
             values[name] = spec.coerce(name, spec.default if value is None else value)
         seed, map_to_odom = values.pop("seed"), values.pop("map_to_odom")
         if len(map_to_odom) not in (0, 3):
             raise SettingError("map_to_odom", "three numbers: x, y, yaw", list(map_to_odom))
-        x, y, self._odom_yaw = map_to_odom or (0.0, 0.0, 0.0)
+        x, y, yaw = map_to_odom or (0.0, 0.0, 0.0)
+        self._odom_yaw: float = yaw
         self._odom_origin = np.array([x, y])
         self._odom_axes = Rotation.from_euler("z", self._odom_yaw).as_matrix()[:2, :2]
         self._odom_frame = ODOM_FRAME if map_to_odom else MAP_FRAME
@@ -68,7 +71,7 @@ class SimulatorNode(Node):
         field = self._simulator.field
         self.get_logger().info(f"Simulating {field.name} over {field.width:g} x {field.height:g} m")
 
-    def _locate(self, goal: PoseStamped) -> NDArray[np.float64] | None:
+    def _locate(self, goal: PoseStamped) -> Floats | None:
         point = np.array([goal.pose.position.x, goal.pose.position.y])
         if goal.header.frame_id == MAP_FRAME:
             return point
@@ -109,11 +112,8 @@ class SimulatorNode(Node):
         self._nav2.update(PoseStamped(header=map_header, pose=_pose(robot.position, robot.heading)))
 
 
-def _pose(position: NDArray[np.float64], yaw: float) -> Pose:
-    return Pose(
-        position=Point(x=float(position[0]), y=float(position[1])),
-        orientation=Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2)),
-    )
+def _pose(position: Floats, yaw: float) -> Pose:
+    return pose_message("", (float(position[0]), float(position[1])), yaw).pose
 
 
 def _transform(header: Header, child_frame: str, pose: Pose) -> TransformStamped:

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
+from ssp_explorer.arrays import Bools, Floats
+
 DEFAULT_FIELD = "jacksboro"
 # The real cells are about 80 m wide. At this size the terrain fits a ground robot's yard.
 _JACKSBORO_CELL_SIZE = 0.1  # m
@@ -37,7 +39,7 @@ class Field:
 
         self.name = name
         self.cell_size = float(size.item())
-        self.values: NDArray[np.float64] = np.where(missing, np.nan, grid.astype(np.float64))
+        self.values: Floats = np.where(missing, np.nan, grid.astype(np.float64))
         self.spread = float(np.nanstd(self.values))
         self.width = grid.shape[1] * self.cell_size
         self.height = grid.shape[0] * self.cell_size
@@ -73,12 +75,12 @@ class Field:
         """The square root of the field's area, in metres."""
         return math.sqrt(self.width * self.height)
 
-    def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
+    def contains(self, points: ArrayLike) -> Bools:
         """Whether each of `points` (..., 2) is on the field, give or take rounding."""
         half = np.array([self.width, self.height]) / 2
         return np.asarray(np.all(np.abs(np.asarray(points) - half) <= half * (1 + 1e-6), axis=-1))
 
-    def sample(self, points: ArrayLike) -> NDArray[np.float64]:
+    def sample(self, points: ArrayLike) -> Floats:
         """Bilinear values (n,) at `points` (n, 2); NaN off the field and over its gaps."""
         cells = np.asarray(points, dtype=float)[:, ::-1].T / self.cell_size - 0.5
         smooth = ndimage.map_coordinates(self._filled, cells, order=1, mode="nearest")

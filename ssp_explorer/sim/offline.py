@@ -14,9 +14,18 @@ from ssp_explorer.sim.field import Field
 from ssp_explorer.sim.record import Record
 from ssp_explorer.sim.simulator import Simulator
 
-DEFAULT_BUDGET_SIDES = 16
+_BUDGET_SIDES = 16
 _SCORED_MAPS = 40
 _MAX_BATCH = 10_000  # readings, so that a slow robot with a fast sensor needs little memory
+
+# The explorer's settings that matter on a simulated mission, and the help of those that
+# `fit_to_field` gives another default.
+MISSION_SETTINGS = ("area", "objective", "budget", "resolution", "seed")
+FIELD_DEFAULT_HELP = {
+    "area": "Where to explore, in metres: x_min,y_min,x_max,y_max or a polygon's x,y pairs. "
+    "By default, the whole field.",
+    "budget": f"Metres to drive. By default, {_BUDGET_SIDES} times the square root of the area.",
+}
 
 
 def fit_to_field(settings: Settings, field: Field) -> Settings:
@@ -26,7 +35,7 @@ def fit_to_field(settings: Settings, field: Field) -> Settings:
     if not field.contains(np.transpose(area.bounds)).all():
         expected = f"an area on the field, which spans {list(field.extent)}"
         raise SettingError("area", expected, list(corners))
-    budget = settings.budget or DEFAULT_BUDGET_SIDES * area.side
+    budget = settings.budget or _BUDGET_SIDES * area.side
     return replace(settings, area=corners, budget=budget)
 
 
@@ -40,11 +49,12 @@ def run_mission(
     settings = fit_to_field(settings, simulator.field)
     area = Area.from_flat(settings.area)
     explorer = Explorer(area.bounds, area=area, **settings.explorer_options())
-    record = _start_record(simulator.field, area, settings.grid_size)
+    record = Record(simulator.field, area, settings.grid_size)
     robot = simulator.robot
 
     def score_map() -> None:
-        record.add_map(robot.travelled, *explorer.model.predict_grid(record.xs, record.ys))
+        mean, variance = explorer.model.predict_grid(record.grid.xs, record.grid.ys, noise=False)
+        record.add_map(robot.travelled, mean, variance)
         if on_map is not None:
             on_map(record)
 
@@ -62,12 +72,3 @@ def run_mission(
     if robot.travelled > record.distances[-1]:
         score_map()
     return record
-
-
-def _start_record(field: Field, area: Area, grid_size: int) -> Record:
-    longer_side = float(np.ptp(area.bounds, axis=1).max())
-    axes = []
-    for low, high in area.bounds:
-        cells = max(2, round(grid_size * (high - low) / longer_side))
-        axes.append(low + (np.arange(cells) + 0.5) * (high - low) / cells)
-    return Record(field, area, *axes)

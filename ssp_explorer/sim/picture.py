@@ -14,9 +14,10 @@ _MAP_WIDTH = 3.1  # inches
 
 def save_picture(record: Record, path: Path) -> None:
     """Draw the truth, the mean, the uncertainty with the route, and error against distance."""
-    left, right = _edges(record.xs[0], record.xs[-1], len(record.xs))
-    bottom, top = _edges(record.ys[0], record.ys[-1], len(record.ys))
-    map_height = _MAP_WIDTH * min(max((top - bottom) / (right - left), 0.5), 1.3)
+    grid = record.grid
+    left, bottom = grid.origin
+    right, top = left + grid.width * grid.resolution, bottom + grid.height * grid.resolution
+    map_height = _MAP_WIDTH * min(max(grid.height / grid.width, 0.5), 1.3)
     figure = Figure(figsize=(2 * _MAP_WIDTH + 2.8, 2 * map_height + 1.4), constrained_layout=True)
     truth, mean, uncertainty, error = (figure.add_subplot(2, 2, n) for n in (1, 2, 3, 4))
 
@@ -41,8 +42,3 @@ def save_picture(record: Record, path: Path) -> None:
     error.set_ylim(bottom=0)
     error.grid(alpha=0.3)
     figure.savefig(path, dpi=90)
-
-
-def _edges(first_centre: float, last_centre: float, cells: int) -> tuple[float, float]:
-    half_cell = (last_centre - first_centre) / (cells - 1) / 2
-    return first_centre - half_cell, last_centre + half_cell

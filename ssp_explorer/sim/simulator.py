@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.settings import SettingError
 from ssp_explorer.sim.field import Field
 from ssp_explorer.sim.robot import Robot
@@ -25,9 +25,7 @@ class Simulator:
         self.robot = Robot(settings.start, speed)
         self._random = np.random.default_rng(seed)
 
-    def advance(
-        self, seconds: NDArray[np.float64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def advance(self, seconds: Floats) -> tuple[Floats, Floats]:
         """Let time pass, with a reading after each of the rising `seconds` (n,) from now.
 
         Returns where the readings were taken (n, 2) and their values (n,).

@@ -1,0 +1,67 @@
+"""The explorer on a simulated robot. It needs neither Nav2's servers nor a real sensor."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch_ros.actions import Node
+from launch_ros.substitutions import FindPackageShare
+
+from ssp_explorer.ros.simulator import NODE_SPECS
+from ssp_explorer.settings import SPECS, Settings
+from ssp_explorer.sim import Field
+from ssp_explorer.sim.offline import FIELD_DEFAULT_HELP, MISSION_SETTINGS, fit_to_field
+
+ARGUMENTS = {**NODE_SPECS, **{name: SPECS[name] for name in MISSION_SETTINGS}}
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Declare the simulator's settings and the mission's as arguments."""
+    arguments = [
+        DeclareLaunchArgument(
+            name,
+            default_value=json.dumps(spec.default).strip('"'),
+            description=FIELD_DEFAULT_HELP.get(name, spec.help),
+        )
+        for name, spec in ARGUMENTS.items()
+    ]
+    rviz_config = [FindPackageShare("ssp_explorer"), "config", "explorer.rviz"]
+    return LaunchDescription(
+        [
+            *arguments,
+            DeclareLaunchArgument("rviz", default_value="false", description="Open RViz."),
+            OpaqueFunction(function=_nodes),
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                arguments=["-d", PathJoinSubstitution(rviz_config)],
+                condition=IfCondition(LaunchConfiguration("rviz")),
+            ),
+        ]
+    )
+
+
+def _nodes(context: LaunchContext) -> list[Node]:
+    values = {
+        name: spec.coerce(name, LaunchConfiguration(name).perform(context))
+        for name, spec in ARGUMENTS.items()
+    }
+    settings = fit_to_field(Settings.from_mapping(values), Field.load(values["field"]))
+    values.update(area=settings.area, budget=settings.budget)
+    return [_node("simulator", NODE_SPECS, values), _node("explorer", MISSION_SETTINGS, values)]
+
+
+def _node(executable: str, names: Iterable[str], values: dict[str, Any]) -> Node:
+    return Node(
+        package="ssp_explorer",
+        executable=executable,
+        parameters=[{name: values[name] for name in names if values[name] != ()}],
+        output="screen",
+        on_exit=Shutdown(),
+    )

@@ -1,0 +1,64 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from ssp_explorer.cli import main
+
+
+def run_command(*arguments, cwd):
+    command = [sys.executable, "-m", "ssp_explorer.cli", *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+
+
+def test_simulate_shows_progress_a_summary_and_a_picture(tmp_path):
+    result = run_command("simulate", "--budget", "60", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert "/60 m" in result.stderr
+    assert "Warning" not in result.stderr
+    assert "jacksboro" in result.stdout
+    assert "Map error" in result.stdout
+    assert imread(tmp_path / "out" / "simulation.png").std() > 0.1
+
+
+def test_a_constant_field_is_mapped_exactly(tmp_path, capsys):
+    field = tmp_path / "flat.npz"
+    np.savez(field, values=np.full((5, 5), 7.0), cell_size=2)
+    assert main(["simulate", "--field", str(field), "--budget", "20", "--out", str(tmp_path)]) == 0
+    assert "0.00 at the end" in capsys.readouterr().out
+
+
+def test_a_real_field_with_gaps_runs(shared_data, tmp_path, capsys):
+    field = shared_data / "fields" / "gas_plume.npz"
+    assert main(["simulate", "--field", str(field), "--budget", "10", "--out", str(tmp_path)]) == 0
+    assert "nan" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--field", "absent.npz"], "'absent.npz' as a field: No such file"),
+        (["--speed", "fast"], "--speed: expected a number"),
+        (["--budget", "-3"], "--budget: expected a number, at least 0"),
+        (["--objective", "wander"], "--objective: expected one of"),
+        (["--start", "500,0"], "--start: expected a point on the field"),
+        (["--area", "0,0,500,500"], "--area: expected an area on the field"),
+        (["--out", "taken"], "cannot make the folder 'taken'"),
+    ],
+)
+def test_bad_input_ends_with_a_line_that_names_it(tmp_path, arguments, cause):
+    (tmp_path / "taken").touch()
+    result = run_command("simulate", *arguments, cwd=tmp_path)
+    assert result.returncode != 0
+    assert cause in result.stderr.splitlines()[-1]
+    assert "Traceback" not in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_command_starts_without_ros_or_matplotlib():
+    code = "import sys, ssp_explorer.cli; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "ssp_explorer.cli.simulate" in modules
+    assert not {"rclpy", "matplotlib"} & set(modules)

@@ -1,0 +1,162 @@
+"""The simulator node, in a process of its own, as an action client and a subscriber see it."""
+
+import math
+import os
+import time
+import uuid
+from contextlib import ExitStack
+
+import pytest
+import rclpy
+from action_msgs.msg import GoalStatus
+from nav2_msgs.action import NavigateToPose
+from nav_msgs.msg import Odometry
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import Temperature
+from tf2_msgs.msg import TFMessage
+
+from ssp_explorer.ros.demo.processes import NodeProcess, isolate
+from ssp_explorer.ros.poses import pose_message
+from ssp_explorer.sim import Field
+
+
+class Client:
+    def __init__(self, context, namespace, process):
+        self.process = process
+        self.node = rclpy.create_node("client", namespace=namespace, context=context)
+        self.executor = SingleThreadedExecutor(context=context)
+        self.executor.add_node(self.node)
+        self.action = ActionClient(self.node, NavigateToPose, "navigate_to_pose")
+        self.odometry, self.readings, self.tf, self.feedback = [], [], [], []
+        self.node.create_subscription(Odometry, "odom", self.odometry.append, 100)
+        self.node.create_subscription(Temperature, "measurement", self.readings.append, 100)
+        self.node.create_subscription(TFMessage, "/tf", self.tf.append, 100)
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.process.log.read_text()
+            self.process.check()
+            self.executor.spin_once(timeout_sec=0.05)
+
+    def finish(self, future):
+        self.wait_for(future.done)
+        return future.result()
+
+    def send(self, x, y, frame="map", tree=""):
+        self.wait_for(lambda: self.action.server_is_ready() and self.odometry)
+        goal = NavigateToPose.Goal(pose=pose_message(frame, (float(x), float(y))))
+        goal.behavior_tree = tree
+        return self.finish(self.action.send_goal_async(goal, self.feedback.append))
+
+    def outcome(self, handle):
+        response = self.finish(handle.get_result_async())
+        return response.status, getattr(response.result, "error_code", 0)
+
+    def position(self):
+        """The position in an odometry message from after this call."""
+        now = self.node.get_clock().now().nanoseconds
+        self.wait_for(lambda: self.odometry and nanoseconds(self.odometry[-1]) > now)
+        position = self.odometry[-1].pose.pose.position
+        return position.x, position.y
+
+
+def nanoseconds(message):
+    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    environment = dict(os.environ)
+    isolate(environment)
+    for name in os.environ.keys() - environment.keys():
+        monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+
+    with ExitStack() as stack:
+        context = rclpy.Context()
+        context.init()
+        stack.callback(context.try_shutdown)
+
+        def start(**parameters):
+            namespace = f"/test_{uuid.uuid4().hex}"
+            process = NodeProcess("ros.simulator", namespace, parameters, tmp_path / "node.log")
+            client = Client(context, namespace, stack.enter_context(process))
+            stack.callback(client.node.destroy_node)
+            stack.callback(client.action.destroy)
+            return client
+
+        yield start
+
+
+def test_it_drives_to_a_goal_and_reads_the_field_on_the_way(start):
+    client = start(speed=10, rate=50, noise=0, start=[2, 3])
+    assert client.outcome(client.send(10, 9)) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    assert client.position() == pytest.approx((10, 9))
+    remaining = [message.feedback.distance_remaining for message in client.feedback]
+    assert remaining and remaining == sorted(remaining, reverse=True)
+
+    places = {nanoseconds(message): message.pose.pose.position for message in client.odometry}
+    readings = [message for message in client.readings if nanoseconds(message) in places]
+    points = [(places[nanoseconds(m)].x, places[nanoseconds(m)].y) for m in readings]
+    assert len(set(points)) > 2
+    assert [m.temperature for m in readings] == pytest.approx(Field.load().sample(points))
+    assert client.process.stop() == 0
+
+
+def test_a_new_goal_aborts_the_old_one_unless_its_tree_differs(start):
+    client = start(speed=1)
+    old = client.send(40, 30)
+    assert client.outcome(client.send(1, 1, tree="other.xml"))[0] == GoalStatus.STATUS_ABORTED
+    assert client.position() != client.position()
+    new = client.send(0.5, 0)
+    assert client.outcome(old) == (GoalStatus.STATUS_ABORTED, 0)
+    assert client.outcome(new) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    assert client.position() == pytest.approx((0.5, 0))
+
+
+def test_cancelling_stops_the_robot(start):
+    client = start(speed=1)
+    handle = client.send(40, 30)
+    client.wait_for(lambda: client.feedback)
+    assert client.finish(handle.cancel_goal_async()).goals_canceling
+    assert client.outcome(handle)[0] == GoalStatus.STATUS_CANCELED
+    assert client.position() == client.position() != (0, 0)
+
+
+def test_impossible_goals_are_aborted_with_nav2s_codes(start):
+    client = start()
+    has_codes = hasattr(NavigateToPose.Result(), "error_code")
+    for goal, code in [((-1, 5), 204), ((math.nan, 5), 204), ((5, 5, "moon"), 202)]:
+        assert client.outcome(client.send(*goal)) == (GoalStatus.STATUS_ABORTED, code * has_codes)
+    assert client.position() == (0, 0)
+
+
+def test_odometry_is_in_a_shifted_and_rotated_frame(start):
+    client = start(speed=50, map_to_odom=[3.0, -2.0, math.pi / 2])
+    client.outcome(client.send(4, 5))
+    assert client.position() == pytest.approx((7, -1))
+    assert client.odometry[-1].header.frame_id == "odom"
+    client.outcome(client.send(10, -3, frame="odom"))
+    assert client.position() == pytest.approx((10, -3))
+
+    client.wait_for(lambda: client.tf)
+    links = {(t.header.frame_id, t.child_frame_id): t.transform for t in client.tf[-1].transforms}
+    assert set(links) == {("map", "odom"), ("odom", "base_link")}
+    shift, turn = links["map", "odom"].translation, links["map", "odom"].rotation
+    assert (shift.x, shift.y, turn.z, turn.w) == pytest.approx((3, -2, 0.5**0.5, 0.5**0.5))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"speed": "fast"}, "'speed': expected a number"),
+        ({"map_to_odom": [1, 2]}, "'map_to_odom': expected three numbers"),
+        ({"field": "absent.npz"}, "absent.npz.*No such file"),
+    ],
+)
+def test_a_bad_parameter_stops_the_node(start, parameters, cause):
+    with pytest.raises(ChildProcessError, match=f"status 2: .*{cause}"):
+        start(**parameters).position()
