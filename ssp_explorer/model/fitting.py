@@ -31,8 +31,9 @@ UNKNOWNS = np.array(
     ]
 )
 ITERATIONS = 20
-SETTLED = 0.1  # nats that a further step must promise
-Z95 = 1.96
+DAMPINGS = np.append(0.0, 2.0 ** np.arange(-1, 40))[:, None, None]
+SETTLED = 0.25  # nats that a further step must promise
+DOUBT = 10.0  # trials' worth of belief that the intervals are right as they are
 
 
 class _Score(NamedTuple):
@@ -64,10 +65,14 @@ def fit_hyperparameters(
     unit = _unpack(centre, 0.0, 1.0, 1.0)
     centre[0] -= np.log(max(1 - unit.covariance(reach) / unit.variance, 0.01)) / 2
 
-    problem = _Problem(cut_trials(cells, size, finer), finer[-1] if finer else cells, mean, spread, side)
+    finest = finer[-1] if finer else cells
+    if len(finest) < 2:
+        centre[7] = 0.0  # all that varied was noise
+        return _unpack(centre, mean, spread, side)
+    problem = _Problem(cut_trials(cells, size, finer), finest, mean, spread, side)
     unknowns, errors = problem.solve(centre)
     fitted = _unpack(unknowns, mean, spread, side)
-    widen = problem.shortfall(errors)
+    widen = _shortfall(problem.trials, errors)
     return replace(
         fitted, amplitude=fitted.amplitude * widen, fine_amplitude=fitted.fine_amplitude * widen
     )
@@ -109,29 +114,39 @@ class _Problem:
         # Where each entry of a trial's matrix is found among its pairs, then its diagonal.
         self.layout = np.diag(len(first) + np.arange(size))
         self.layout[first, second] = self.layout[second, first] = np.arange(len(first))
-        # Readings that share the smallest cell show the noise directly.
+        # Readings that share the smallest cell differ by the noise, and perhaps by more.
         repeats = float((finest[:, COUNT] - 1).sum())
         self.scatter = finest[:, SCATTER].sum() / max(repeats, 1.0) / spread**2
         self.repeats = min(repeats, 50.0) if self.scatter else 0.0
 
     def solve(self, centre: Floats) -> tuple[Floats, Floats]:
         """The best unknowns under a prior about `centre`, and each trial's error under them."""
-        unknowns, damping = centre, 0.0
         low, high = UNKNOWNS[:, 2], UNKNOWNS[:, 3]
+        unknowns, reach = np.clip(self._start(centre), low, high), 2.0
         best = self.score(unknowns, centre)
         for _ in range(ITERATIONS):
             pinned = np.where(best.slope > 0, unknowns <= low, unknowns >= high)
-            matrix = best.curvature + np.diag(damping + 1e12 * pinned)
-            step = -np.linalg.solve(matrix, best.slope)
+            # The least damping that keeps the step within reach.
+            matrices = best.curvature + np.diag(1e12 * pinned) + DAMPINGS * np.eye(len(unknowns))
+            steps = -np.linalg.inv(matrices) @ best.slope
+            step = steps[np.argmax(np.linalg.norm(steps, axis=1) <= reach)]
             if -step @ best.slope < 2 * SETTLED:
                 break
-            tried = np.clip(unknowns + np.tanh(step), low, high)
+            tried = np.clip(unknowns + step, low, high)
             score = self.score(tried, centre)
-            if score.cost < best.cost:
-                unknowns, best, damping = tried, score, damping / 4
-            else:
-                damping = 4 * damping + 4
+            gained = (best.cost - score.cost) / (-step @ best.slope)
+            reach = min(2 * reach, 2.0) if gained > 0.25 else float(np.linalg.norm(step)) / 3
+            if gained > 0:
+                unknowns, best = tried, score
         return unknowns, best.errors
+
+    def _start(self, centre: Floats) -> Floats:
+        """The prior's centre, with as much noise as nearest neighbours' differences suggest."""
+        near = self.trials.gaps == 0
+        steps = (self.values[near, -1] - self.values[near, :2].mean(axis=1)) ** 2
+        start = centre.copy()
+        start[7] = np.log(np.average(steps, weights=self.trials.weights[near]) / 2 + 1e-6) / 2
+        return start
 
     def score(self, unknowns: Floats, centre: Floats) -> _Score:
         """Negative log posterior, with its gradient and Gauss-Newton curvature."""
@@ -146,10 +161,12 @@ class _Problem:
         slope += pull / UNKNOWNS[:, 1]
         curvature += np.diag(UNKNOWNS[:, 1] ** -2)
 
-        excess = self.scatter * np.exp(-2 * unknowns[7])
-        cost += self.repeats * (unknowns[7] + excess / 2)
-        slope[7] += self.repeats * (1 - excess)
-        curvature[7, 7] += 2 * self.repeats * max(excess, 1.0)
+        if self.repeats:
+            above = unknowns[7] - np.log(self.scatter) / 2
+            firmness = 2 * (self.repeats if above > 0 else min(self.repeats, 1.0))
+            cost += firmness * above**2 / 2
+            slope[7] += firmness * above
+            curvature[7, 7] += firmness
         return _Score(float(cost), slope, curvature, errors)
 
     def predict(self, unknowns: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -212,17 +229,19 @@ class _Problem:
         slopes[4] = fine_fall * squared
         slopes[5:7] = fall * d_squared * -0.5
         slopes[8] = 2 * drift
-        slopes[9] = drift * self.track / kernel.drift_length
+        along = self.track * (ROOT3 / kernel.drift_length)
+        slopes[9] = drift * along**2 / (1 + along)
         return (slopes[0] + slopes[3]) / 2 + drift, slopes
 
-    def shortfall(self, errors: Floats) -> float:
-        """By how much 95% intervals across gaps would have to widen to hold 95%; one at least."""
-        across = self.trials.gaps > 0
-        if not across.any():
-            return 1.0
-        order = np.argsort(sizes := np.abs(errors[across]))
-        shares = np.cumsum(self.trials.weights[across][order])
-        return max(1.0, float(np.interp(0.95 * shares[-1], shares, sizes[order])) / Z95)
+
+def _shortfall(trials: Trials, errors: Floats) -> float:
+    """How much wider intervals must be to be honest across every kind of gap; one at least."""
+    factors = [1.0]
+    for gap in np.unique(trials.gaps[trials.gaps > 0]):
+        weights = trials.weights[trials.gaps == gap]
+        squares = weights @ errors[trials.gaps == gap] ** 2
+        factors.append((squares + DOUBT) / (weights.sum() + DOUBT))
+    return float(np.sqrt(max(factors)))
 
 
 def _metric(kernel: Hyperparameters) -> Floats:

@@ -55,18 +55,12 @@ class Hyperparameters:
 
     def covariance(self, distance: Floats) -> Floats:
         """The field's covariance at warped distances."""
-        broad, fine = (
-            distance * (ROOT3 / self.length_scale),
-            distance * (ROOT3 / self.fine_length_scale),
-        )
-        return np.asarray(
-            self.amplitude**2 * (1 + broad * (1 + broad * (self.smoothness / 3))) * np.exp(-broad)
-            + self.fine_amplitude**2 * (1 + fine) * np.exp(-fine)
-        )
+        broad = _matern(self.amplitude, distance * (ROOT3 / self.length_scale), self.smoothness)
+        return broad + _matern(self.fine_amplitude, distance * (ROOT3 / self.fine_length_scale))
 
     def drift_covariance(self, track: Floats) -> Floats:
         """The covariance of the errors of readings that are `track` metres of travel apart."""
-        return np.asarray(self.drift**2 * np.exp(np.abs(track) * (-1 / self.drift_length)))
+        return _matern(self.drift, np.abs(track) * (ROOT3 / self.drift_length))
 
     def cell_noise(self, counts: Floats) -> Floats:
         """The variance of the independent error in the mean of that many readings."""
@@ -99,3 +93,8 @@ class Hyperparameters:
             (self.amplitude**2 * self.smoothness, rate, 2.5),
             (self.fine_amplitude**2, ROOT3 / self.fine_length_scale, 1.5),
         ]
+
+
+def _matern(amplitude: float, scaled: Floats, smoothness: float = 0.0) -> Floats:
+    rise = scaled * (1 + scaled * (smoothness / 3)) if smoothness else scaled
+    return np.asarray(amplitude**2 * (1 + rise) * np.exp(-scaled))

@@ -12,6 +12,7 @@ from ssp_explorer.model.regression import BLOCK, BayesianLinearRegression
 
 WATCHED = 3  # grids whose maps are kept up to date
 FOLLOWED = 32  # observations past which a map is sooner made anew than moved
+RECALLED = 6  # cells back along the track from which a cell's drift is predicted
 UNSEEN = 0.1  # detail of this share of a cell's noise variance is not worth a feature
 
 
@@ -103,21 +104,17 @@ class Surface:
     def _whitened(self, cells: Floats) -> Iterator[Floats]:
         """Blocks of rows with independent unit noise, for cells in the order of the track.
 
-        The drift is a Markov process, so a scalar Kalman filter along the track takes it out.
+        Each row has the part taken out that the drift of the few before it would predict.
         """
-        drift = self.kernel.drift**2
-        track = np.diff(cells[:, ODOMETER], prepend=-np.inf)
-        decays = np.exp(-track / self.kernel.drift_length).tolist()
-        noises = self._noise(cells[:, COUNT]).tolist()
-        estimate, variance = np.zeros(self.basis.encoder.dim + 1), drift
+        index = np.arange(len(cells))[:, None] + np.arange(-RECALLED, 1)
+        track, noise = cells[index.clip(0), ODOMETER], self._noise(cells[index.clip(0), COUNT])
+        shared = self.kernel.drift_covariance(track[:, :, None] - track[:, None])
+        shared *= (index[:, :, None] >= 0) & (index[:, None] >= 0)
+        roots = np.linalg.cholesky(shared + noise[:, :, None] * np.eye(RECALLED + 1))
+        filters = np.linalg.inv(roots)[:, -1]
         for start in range(0, len(cells), BLOCK):
-            rows = self._rows(cells[start : start + BLOCK])
-            for row, decay, noise in zip(rows, decays[start:], noises[start:], strict=False):
-                variance = drift + decay**2 * (variance - drift)
-                total = variance + noise
-                estimate *= decay
-                row -= estimate
-                estimate += row * (variance / total)
-                row *= total**-0.5
-                variance *= noise / total
-            yield rows
+            run = slice(start, start + BLOCK)
+            rows = self._rows(cells[np.arange(start - RECALLED, index[run].max() + 1).clip(0)])
+            band = np.zeros((len(rows) - RECALLED, len(rows)))
+            np.put_along_axis(band, index[run] - index[start, 0], filters[run], axis=1)
+            yield band @ rows

@@ -10,10 +10,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats, Ints
-from ssp_explorer.model.cells import POSITION, VALUE, CellTable
+from ssp_explorer.model.cells import ODOMETER, POSITION, VALUE, CellTable
 
 NEIGHBOURS = 16
 GAPS = (1.5, 3.0, 6.0, 12.0)  # radii left empty around the target, in cells
+PASS = 10.0  # cells of track, before and after the target, that count as the same pass
 NEAR_TRIALS, GAP_TRIALS = 160, 100  # at most, of each kind
 LOOKED_AT = 8  # targets considered for each one that is drawn
 
@@ -32,6 +33,7 @@ def cut_trials(cells: Floats, size: float, finer: list[Floats]) -> Trials:
     """Trials on two or more `cells` that are `size` across, and on `finer` summaries of them."""
     random = np.random.default_rng(0)
     parts = [_cut(some, some, 0.0, NEAR_TRIALS, random) for some in [cells, *finer]]
+    parts.append(_cut(cells, cells, size / 2, NEAR_TRIALS, random, own_pass=PASS * size))
     for gap in GAPS:
         _, picks = np.unique(
             CellTable(0.7 * gap * size).keys_of(cells[:, POSITION]), return_index=True
@@ -41,13 +43,20 @@ def cut_trials(cells: Floats, size: float, finer: list[Floats]) -> Trials:
 
 
 def _cut(
-    targets: Floats, sources: Floats, gap: float, most: int, random: np.random.Generator
+    targets: Floats,
+    sources: Floats,
+    gap: float,
+    most: int,
+    random: np.random.Generator,
+    own_pass: float = 0.0,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     if len(targets) > LOOKED_AT * most:
         targets = targets[random.choice(len(targets), LOOKED_AT * most, replace=False)]
     tree = cKDTree(sources[:, POSITION], balanced_tree=False, compact_nodes=False)
-    distances, rows = tree.query(targets[:, POSITION], NEIGHBOURS + (16 if gap else 1))
+    distances, rows = tree.query(targets[:, POSITION], NEIGHBOURS + (20 if gap else 1))
     usable = (distances > gap) & np.isfinite(distances)
+    rows = rows * usable
+    usable &= np.abs(sources[rows, ODOMETER] - targets[:, ODOMETER, None]) >= own_pass
     first = np.argsort(~usable, axis=1, kind="stable")[:, :NEIGHBOURS]
     usable = np.take_along_axis(usable, first, axis=1)
     rows = np.take_along_axis(rows, first, axis=1) * usable
