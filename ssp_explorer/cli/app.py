@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="ssp-explorer", description="Map a scalar field, and choose where to measure it."
     )
-    parser.add_argument("--version", action="version", version=metadata.version("ssp_explorer"))
+    parser.add_argument("--version", action="version", version=_version())
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():
         command.add_options(
@@ -26,3 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     args = parser.parse_args(argv)
     return exit_status(f"{parser.prog} {args.command}", lambda: COMMANDS[args.command].run(args))
+
+
+def _version() -> str:
+    try:
+        return metadata.version("ssp_explorer")
+    except metadata.PackageNotFoundError:
+        return "unknown: running from a checkout that is not installed"

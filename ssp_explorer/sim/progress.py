@@ -22,7 +22,9 @@ class Progress:
     def __enter__(self) -> Progress:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, error_type: object, *details: object) -> None:
+        if error_type is None:  # The end of a budget can be too short for another leg.
+            self._bar.total = self._bar.n or self._budget
         self._bar.close()
 
     def show(self, record: Record) -> None:
