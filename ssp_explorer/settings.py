@@ -135,8 +135,11 @@ class Settings:
             try:
                 Area.from_flat(self.area)
             except ValueError as error:
-                expected = f"x_min, y_min, x_max, y_max or a polygon's x, y pairs ({error})"
-                raise SettingError("area", expected, list(self.area)) from None
+                expected = (
+                    "x_min, y_min, x_max, y_max with each minimum below its maximum, "
+                    "or the x, y pairs of a simple polygon"
+                )
+                raise SettingError("area", expected, list(self.area)) from error
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Settings:

@@ -6,8 +6,6 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 
-import numpy as np
-
 from ssp_explorer.mission.failures import LONGEST_PAUSE, Failures
 from ssp_explorer.mission.ports import Goal, Navigator, Planner, PlanRequest, Status
 from ssp_explorer.mission.poses import Point
@@ -202,7 +200,9 @@ class Mission:
         self.state, self.reason, self._deadline = state, reason, self._now + timeout
 
     def _inside(self, point: Point) -> bool:
-        return self.area is not None and bool(self.area.contains(np.array([point]))[0])
+        if self.area is None or not all(map(math.isfinite, point)):
+            return False
+        return bool(self.area.contains([point])[0])
 
     def _radius(self, area: Area) -> float:
         smallest, largest = (share * float(area.side) for share in _AVOID_RADIUS)

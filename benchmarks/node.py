@@ -1,0 +1,94 @@
+"""CPU and memory of the node with 50 Hz inputs, while it plans and drives. Linux only.
+
+Usage: python benchmarks/node.py [--seconds 60] [--speed 2] [--tf]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from tqdm import tqdm
+
+from ssp_explorer.ros.demo.processes import isolate
+
+RATE = 50.0  # Hz, of odometry and of readings
+START_WITHIN = 60.0  # seconds
+
+
+@contextmanager
+def running(module: str, *parameters: str) -> Iterator[int]:
+    """Run a node in its own process, and yield the process id."""
+    options = [word for parameter in parameters for word in ("-p", parameter)]
+    command = [sys.executable, "-m", module, "--ros-args", "--log-level", "warn", *options]
+    with subprocess.Popen(command) as process:
+        try:
+            yield process.pid
+        finally:
+            process.terminate()
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all of a process's threads."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_megabytes(pid: int) -> float:
+    """The largest resident size so far."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def measure(pid: int, seconds: int) -> str:
+    """Watch the node from its first goal on."""
+    figures: dict[str, str] = {}
+
+    def on_diagnostics(message: DiagnosticArray) -> None:
+        figures.update((item.key, item.value) for item in message.status[0].values)
+
+    node = rclpy.create_node("benchmark")
+    node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 10)
+    deadline = time.monotonic() + START_WITHIN
+    while figures.get("goals_sent", "0") == "0":
+        if time.monotonic() > deadline:
+            sys.exit(f"the node sent no goal: {figures.get('reason', 'it never reported')}")
+        rclpy.spin_once(node, timeout_sec=0.1)
+    started, cpu = time.monotonic(), cpu_seconds(pid)
+    for second in tqdm(range(1, seconds + 1), unit="s", leave=False, disable=None):
+        while time.monotonic() < started + second:
+            rclpy.spin_once(node, timeout_sec=0.1)
+    share = (cpu_seconds(pid) - cpu) / (time.monotonic() - started)
+    return (
+        f"{share:.1%} of a core, {peak_megabytes(pid):.0f} MB at most; {figures['readings']} "
+        f"readings, {figures['goals_reached']} goals reached, {figures['travelled']} m"
+    )
+
+
+def main() -> None:
+    """Run the benchmark and print one line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=60, help="how long to measure")
+    parser.add_argument("--speed", type=float, default=2.0, help="the robot's, in m/s")
+    parser.add_argument("--tf", action="store_true", help="add a 50 Hz transform (needs tf2_ros)")
+    args = parser.parse_args()
+    isolate(os.environ)
+    transform = ["map_to_odom:=[3.0,-2.0,0.7]"] if args.tf else []
+    rclpy.init(args=[])
+    with (
+        running("ssp_explorer.ros.simulator", f"rate:={RATE}", f"speed:={args.speed}", *transform),
+        running("ssp_explorer.ros", "area:=[0,0,40,34]") as pid,
+    ):
+        print(measure(pid, args.seconds))
+    rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    main()

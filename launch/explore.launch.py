@@ -1,0 +1,62 @@
+"""Run the explorer on a robot whose odometry, sensor and navigation are already up."""
+
+from pathlib import Path
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from ssp_explorer.settings import SPECS
+
+CONFIG = Path(__file__).absolute().parents[1] / "config"
+ARGUMENTS = {
+    "params_file": (str(CONFIG / "explorer.yaml"), "Parameters; the arguments below override it."),
+    "namespace": ("", "Namespace of the node and its topics."),
+    "measurement": ("measurement", "The sensor's topic, of any type."),
+    "odom": ("odom", "The nav_msgs/Odometry topic."),
+    "use_sim_time": ("", "Follow /clock, as with Gazebo or a bag."),
+    "rviz": ("false", "Also open RViz."),
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Every parameter of the node is also a launch argument."""
+    arguments = {**ARGUMENTS, **{name: ("", spec.help) for name, spec in SPECS.items()}}
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in arguments.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+
+
+def _nodes(context: LaunchContext) -> list[Action]:
+    given = {name: LaunchConfiguration(name).perform(context) for name in (*ARGUMENTS, *SPECS)}
+    if not Path(given["params_file"]).is_file():  # launch_ros would only warn.
+        raise FileNotFoundError(f"params_file: expected a YAML file, got {given['params_file']!r}")
+    clock = {}
+    if given["use_sim_time"]:
+        clock["use_sim_time"] = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
+    # Text goes through unparsed, so the node converts it and names what is wrong.
+    overrides = {name: ParameterValue(given[name], value_type=str) for name in SPECS if given[name]}
+    explorer = Node(
+        package="ssp_explorer",
+        executable="explorer",
+        name="ssp_explorer",
+        namespace=given["namespace"] or None,
+        parameters=[given["params_file"], {**overrides, **clock}],
+        remappings=[(topic, given[topic]) for topic in ("measurement", "odom")],
+        output="screen",
+    )
+    frame = ["-f", given["global_frame"]] if given["global_frame"] else []
+    rviz = Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given["namespace"] or None,
+        arguments=["-d", str(CONFIG / "explorer.rviz"), *frame],
+        parameters=[clock],
+        condition=IfCondition(given["rviz"]),
+    )
+    return [explorer, rviz]

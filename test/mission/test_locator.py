@@ -1,0 +1,134 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from ssp_explorer.mission.locator import Locator, Transform
+from ssp_explorer.mission.poses import Odometer, PoseBuffer, interpolate
+
+QUARTER_TURN = (0.0, 0.0, math.sqrt(0.5), math.sqrt(0.5))
+
+
+class SlidingFrames:
+    """The odom frame is turned a quarter, and slides along x at 10 m/s; tf lags at `newest`."""
+
+    def __init__(self, newest=math.inf):
+        self.newest = newest
+
+    def lookup(self, frame, stamp):
+        if frame == "map":
+            return Transform()
+        stamp = self.newest if stamp is None else stamp
+        return Transform((10 * stamp, 5, 0), QUARTER_TURN, stamp) if stamp <= self.newest else None
+
+
+def driven(frames, frame, until):
+    """A locator whose robot moved along x at 1 m/s."""
+    locator = Locator(frames, timeout=2.0)
+    for second in range(until + 1):
+        locator.add_pose(second, frame, (second, 0, 0))
+    return locator
+
+
+def test_interpolation_neither_extrapolates_nor_bridges_gaps():
+    result = interpolate([0, 1, 9], [[0], [2], [4]], [-0.1, 0, 0.25, 5, 9, 9.1], max_gap=2)
+    np.testing.assert_array_equal(result[:, 0], [np.nan, 0, 0.5, np.nan, 4, np.nan])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_arrival_order_and_repeats_do_not_matter(seed):
+    rng = np.random.default_rng(seed)
+    stamps, positions = 1.8e9 + np.cumsum(rng.uniform(0.01, 0.2, 99)), rng.normal(size=(99, 3))
+    buffer = PoseBuffer(max_gap=1.0)
+    for index in rng.permutation(2 * 99) % 99:
+        buffer.add(stamps[index], tuple(positions[index]))
+    wanted = rng.uniform(stamps[50], stamps[-1], 20)
+    expected = np.column_stack([np.interp(wanted, stamps, axis) for axis in positions.T])
+    np.testing.assert_allclose(buffer.at(list(wanted)), expected)
+    assert len(buffer) == 99
+
+
+def test_the_buffer_is_bounded_and_follows_a_restarted_clock():
+    buffer = PoseBuffer(max_gap=1.0, horizon=10.0)
+    for second in range(1000):
+        buffer.add(second, (0, 0, 0))
+    assert len(buffer) == 11
+    buffer.add(3.0, (1, 1, 0))
+    assert buffer.latest == (3.0, (1, 1, 0))
+
+
+def test_the_odometer_ignores_jitter_but_not_creeping():
+    odometer = Odometer(step=0.1)
+    for point in np.random.default_rng(0).uniform(-0.03, 0.03, (1000, 2)):
+        odometer.add(tuple(point))
+    assert odometer.metres == 0
+    for x in np.arange(0, 10, 0.001):
+        odometer.add((x, 0))
+    assert odometer.metres == pytest.approx(10, abs=0.15)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_transform_agrees_with_scipy(seed):
+    rng = np.random.default_rng(seed)
+    rotation, (shift, position) = Rotation.from_quat(rng.normal(size=4)), rng.normal(size=(2, 3))
+    moved = Transform(tuple(shift), tuple(rotation.as_quat())).apply(tuple(position))
+    np.testing.assert_allclose(moved, (rotation.apply(position) + shift)[:2])
+
+
+def test_a_reading_waits_for_the_pose_after_it():
+    locator = driven(SlidingFrames(), "map", until=1)
+    locator.add_reading(1.3, 1.25, 7.0)
+    assert locator.place(1.4) == []
+    locator.add_pose(2, "map", (2, 4, 0))
+    assert locator.place(2.0) == [(1.25, 1.0, 7.0, 1.25)]
+
+
+def test_a_reading_waits_for_the_transform_at_its_own_stamp():
+    frames = SlidingFrames(newest=1.0)
+    locator = driven(frames, "odom", until=2)
+    locator.add_reading(2.0, 1.5, 7.0)
+    assert locator.place(2.0) == []
+    frames.newest = 2.0
+    np.testing.assert_allclose(locator.place(2.1), [(15.0, 6.5, 7.0, 1.5)])
+    assert locator.position(2.1) == pytest.approx((20.0, 7.0))
+    assert locator.odometer.metres == 2, "the sliding frame is not distance driven"
+
+
+def test_a_slow_transform_is_used_and_a_dead_one_is_not():
+    locator = driven(SlidingFrames(newest=1.0), "odom", until=5)
+    locator.add_reading(2.0, 2.0, 7.0)
+    locator.add_reading(5.0, 5.0, 8.0)
+    np.testing.assert_allclose(locator.place(7.0), [(10.0, 7.0, 7.0, 2.0)])
+    assert locator.unplaced == 1
+    assert locator.position(5.0) is None
+
+
+@pytest.mark.parametrize(("now", "fresh"), [(5.0, True), (6.9, True), (7.1, False), (0.0, False)])
+def test_a_pose_is_fresh_only_near_its_stamp(now, fresh):
+    assert (driven(SlidingFrames(), "map", until=5).position(now) is not None) == fresh
+
+
+def test_poses_in_different_frames_are_not_mixed():
+    locator = driven(SlidingFrames(), "map", until=1)
+    locator.add_pose(2, "odom", (50, 0, 0))
+    locator.add_reading(2.0, 1.5, 7.0)
+    assert (locator.place(9.0), locator.odometer.metres) == ([], 1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_reading_is_accounted_for(seed):
+    rng = np.random.default_rng(seed)
+    locator, placed, bad_poses = Locator(SlidingFrames(), timeout=0.2), [], 0
+    for now in np.arange(1000) * 0.05:
+        if rng.random() < 0.7:
+            y = rng.choice([0, math.nan, math.inf], p=[0.8, 0.1, 0.1])
+            bad_poses += y != 0
+            locator.add_pose(now, "map", (now, y, 0))
+        locator.add_reading(now, now + rng.normal(0, 0.1), rng.choice([1, 1, math.nan, -math.inf]))
+        placed += locator.place(now)
+    placed += locator.place(99.0)
+    assert len(placed) == locator.placed > 100
+    assert locator.placed + locator.unplaced + locator.dropped_readings == 1000
+    assert locator.dropped_poses == bad_poses
+    assert all(r.x == pytest.approx(r.stamp) and (r.y, r.value) == (0, 1) for r in placed)

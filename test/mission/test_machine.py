@@ -1,0 +1,212 @@
+import math
+import random
+
+import pytest
+
+from ssp_explorer.mission.failures import AVOID_FOR, MOST_AVOIDED, Failures
+from ssp_explorer.mission.machine import Mission, Situation, State
+from ssp_explorer.mission.ports import Plan, Status
+from ssp_explorer.planning import Area
+from ssp_explorer.settings import Settings
+
+GOAL = (8.0, 8.0)
+TICK = 0.125
+
+
+class Planner:
+    def __init__(self):
+        self.requests, self.answer = [], Plan(GOAL)
+
+    def request(self, request):
+        self.requests.append(request)
+
+    def poll(self):
+        return self.answer
+
+
+class Navigator:
+    drives = True
+
+    def __init__(self):
+        self.goals, self.status, self.trouble = [], Status.ACTIVE, None
+        self.holds_goal, self.stop_at = False, None
+
+    def problem(self):
+        return self.trouble
+
+    def send(self, goal):
+        self.goals.append(goal)
+        self.holds_goal = True
+
+    def poll(self, position):
+        return self.status
+
+    def cancel(self, stop_at):
+        self.holds_goal, self.stop_at = False, stop_at
+
+
+class World:
+    def __init__(self, **settings):
+        self.planner, self.navigator = Planner(), Navigator()
+        self.mission = Mission(Settings(**settings), self.planner, self.navigator)
+        self.mission.area = Area.from_flat([0, 0, 10, 10])
+        self.now, self.position, self.sensor_live, self.odometer = 0.0, (1.0, 1.0), True, 100.0
+
+    def run(self, seconds=TICK):
+        for _ in range(round(seconds / TICK)):
+            self.now += TICK
+            self.mission.step(Situation(self.now, self.position, self.sensor_live, self.odometer))
+        return self
+
+
+NEEDS = {
+    "no area": lambda world: (world.mission, "area", None),
+    "no fresh pose": lambda world: (world, "position", None),
+    "no live sensor": lambda world: (world, "sensor_live", False),
+    "no server": lambda world: (world.navigator, "trouble", "no server"),
+    "autostart is false": lambda world: (world.mission, "paused", True),
+}
+
+
+@pytest.mark.parametrize("reason", NEEDS)
+def test_a_goal_is_held_only_while_every_need_is_met(reason):
+    world = World()
+    owner, name, missing = NEEDS[reason](world)
+    present = getattr(owner, name)
+    for expected_goals in (0, 1):
+        setattr(owner, name, missing)
+        world.run(10)
+        assert (len(world.navigator.goals), world.mission.reason) == (expected_goals, reason)
+        assert not world.navigator.holds_goal
+        setattr(owner, name, present)
+        assert world.run(1).navigator.holds_goal
+    assert world.planner.requests[-1].avoid == ()
+
+
+def test_a_goal_faces_the_way_the_robot_arrives():
+    assert World().run(1).mission.goal.heading == pytest.approx(math.pi / 4)
+
+
+def test_success_allows_for_a_lagging_pose():
+    world = World().run(1)
+    world.navigator.status = Status.SUCCEEDED
+    assert world.run(0.5).mission.state is State.ARRIVING
+    world.position = (7.8, 8.0)
+    assert world.run().mission.state is State.PLANNING
+    assert (world.mission.goals_reached, world.mission.goals_failed) == (1, 0)
+
+
+def test_standing_still_never_reaches_a_near_goal():
+    world = World()
+    world.position, world.navigator.status = (7.9, 8.0), Status.SUCCEEDED
+    assert world.run(10).mission.goals_reached == 0
+
+
+@pytest.mark.parametrize(
+    ("status", "avoided"),
+    [
+        (Status.PENDING, False),
+        (Status.REJECTED, False),
+        (Status.CANCELED, False),
+        (Status.FAULT, False),
+        (Status.ABORTED, True),
+        (Status.UNREACHABLE, True),
+        (Status.SUCCEEDED, True),  # but the robot never moved
+        (Status.ACTIVE, True),  # with no progress
+    ],
+)
+def test_failures_are_retried_with_back_off_and_blame_the_right_thing(status, avoided):
+    world = World(progress_timeout=10)
+    world.navigator.status = status
+    world.run(60)
+    assert 3 <= len(world.navigator.goals) <= 16
+    assert (GOAL in world.planner.requests[-1].avoid) == avoided
+
+
+def test_a_slow_robot_keeps_its_goal():
+    world = World(progress_timeout=10)
+    for step in range(300):
+        world.position = (1 + 0.02 * step, 1 + 0.02 * step)
+        world.run(1)
+    assert len(world.navigator.goals) == 1
+
+
+def test_one_instant_abort_does_not_blame_the_place():
+    failures = Failures()
+    failures.record(0, GOAL, Status.ABORTED, duration=0.1, radius=1)
+    failures.record(1, (0, 0), Status.ABORTED, duration=0.1, radius=1)
+    assert failures.avoided(2) == ()
+    failures.record(2, GOAL, Status.ABORTED, duration=20, radius=1)
+    assert failures.avoided(2) == (GOAL,)
+    assert failures.avoided(2 + AVOID_FOR) == ()
+
+
+def test_the_avoided_places_are_bounded():
+    failures = Failures()
+    for x in range(1000):
+        failures.record(0, (x, 0), Status.UNREACHABLE, duration=5, radius=1)
+    assert len(failures.avoided(1)) == MOST_AVOIDED
+
+
+@pytest.mark.parametrize(
+    "answer", [None, Plan(obstacle="walls"), Plan((11.0, 5.0)), Plan((math.nan, 5.0))]
+)
+def test_a_useless_plan_is_neither_sent_nor_final(answer):
+    world = World()
+    world.planner.answer = answer
+    assert world.run(200).navigator.goals == []
+    assert len(world.planner.requests) > 1
+    world.planner.answer = Plan(GOAL)
+    assert world.run(6).mission.state is State.DRIVING
+
+
+def test_being_blocked_releases_an_avoided_place():
+    world = World().run(1)
+    world.navigator.status, world.planner.answer = Status.UNREACHABLE, Plan(obstacle="walls")
+    assert world.run(2).planner.requests[-1].avoid == (GOAL,)
+    assert world.run(5).planner.requests[-1].avoid == ()
+
+
+def test_the_budget_counts_from_the_first_goal_and_stops_a_leg():
+    world = World(budget=5).run(1)
+    world.odometer += 4.5
+    assert world.run().mission.travelled == 4.5
+    world.odometer += 0.5
+    assert world.run(60).mission.state is State.FINISHED
+    assert (len(world.navigator.goals), world.navigator.holds_goal) == (1, False)
+
+
+@pytest.mark.parametrize(("position", "stop_at"), [((2.0, 2.0), (2.0, 2.0)), ((-1.0, 2.0), None)])
+def test_even_a_stop_is_never_outside_the_area(position, stop_at):
+    world = World()
+    world.position = position
+    world.run(1).mission.finish("shutting down")
+    assert world.navigator.stop_at == stop_at
+
+
+def test_an_ignored_suggestion_is_renewed_without_blame():
+    world = World(progress_timeout=1)
+    world.navigator.drives = False
+    assert len(world.run(30).navigator.goals) == 6
+    assert (world.mission.goals_failed, world.planner.requests[-1].avoid) == (0, ())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_faults_never_make_it_unsafe_or_stuck(seed):
+    rng, world = random.Random(seed), World()
+    for _ in range(400):
+        anywhere = (rng.uniform(-2, 12), rng.uniform(-2, 12))
+        world.planner.answer = rng.choice([Plan(anywhere)] * 5 + [None, Plan(obstacle="walls")])
+        world.position = rng.choice([(rng.uniform(0, 10), 5.0)] * 9 + [None])
+        world.sensor_live = rng.random() < 0.9
+        world.navigator.status = rng.choice(list(Status))
+        world.now += rng.choice([0] * 20 + [-1000, 1000])
+        sent = len(world.navigator.goals)
+        world.run(rng.choice([TICK, 1, 4]))
+        if world.position is None or not world.sensor_live:
+            assert world.mission.goal is None and len(world.navigator.goals) == sent
+    assert len(world.navigator.goals) > 20
+    assert all(0 <= value <= 10 for goal in world.navigator.goals for value in goal.point)
+    world.position, world.sensor_live = (1.0, 1.0), True
+    world.planner.answer, world.navigator.status = Plan(GOAL), Status.ACTIVE
+    assert world.run(70).navigator.goals[-1].point == GOAL

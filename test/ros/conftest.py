@@ -1,0 +1,50 @@
+import itertools
+import os
+from importlib.util import find_spec
+from unittest import mock
+
+import pytest
+
+_MISSING = [name for name in ("rclpy", "nav2_msgs") if find_spec(name) is None]
+_numbers = itertools.count()
+
+
+class SkippedModule(pytest.Module):
+    def collect(self):
+        pytest.skip(f"{self.name} needs {' and '.join(_MISSING)}", allow_module_level=True)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """Without ROS, report each module here as skipped instead of importing it."""
+    return SkippedModule.from_parent(parent, path=module_path) if _MISSING else None
+
+
+@pytest.fixture(scope="module")
+def ros_context():
+    """rclpy on loopback, in a domain of its own, so that no real robot can hear a test."""
+    import rclpy
+
+    from ssp_explorer.ros.demo.processes import isolate
+
+    with mock.patch.dict(os.environ):
+        isolate(os.environ)
+        context = rclpy.Context()
+        context.init(args=[])
+        yield context
+        context.try_shutdown()
+
+
+@pytest.fixture
+def rig(ros_context, tmp_path):
+    from ros_rig import Rig
+
+    rig = Rig(ros_context, f"/test_{os.getpid()}_{next(_numbers)}", tmp_path)
+    yield rig
+    rig.close()
+
+
+@pytest.fixture
+def robot(rig):
+    from ros_rig import Robot
+
+    return Robot(rig.node)

@@ -1,0 +1,30 @@
+import pytest
+from ros_rig import AREA
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("area", [0, 0, 5], "x_min, y_min, x_max, y_max"),
+        ("budget", "far", "a number"),
+        ("navigator", "nav2", "topic or none, as nav2_msgs cannot be imported"),
+    ],
+)
+def test_a_bad_parameter_stops_the_node(rig, name, value, expected):
+    assert rig.wait_for_exit(rig.start(without=["nav2_msgs"], **{name: value})) == 2
+    assert f"parameter '{name}': expected {expected}" in rig.log
+
+
+def test_integers_pass_for_doubles_and_a_typo_is_pointed_out(rig):
+    rig.start(area=[0, 0, 7.5, 5], budget=30, objectiv="map")
+    xs, ys, _ = rig.latest_map("variance")
+    assert (xs[0] + xs[-1], len(ys)) == (pytest.approx(7.5), 67)
+    rig.wait(lambda: rig.count("budget") == 30)
+    assert "did you mean 'objective'" in rig.log
+
+
+def test_a_mixed_list_in_a_file_gets_a_hint(rig):
+    file = rig.folder / "mixed.yaml"
+    file.write_text(f"/**:\n  ros__parameters:\n    area: {[*AREA[:3], 7.5]}\n")
+    assert rig.wait_for_exit(rig.start("--params-file", str(file))) == 2
+    assert "give every number a decimal point" in rig.log
