@@ -1,11 +1,13 @@
 import re
 import subprocess
 import sys
+import time
 
 import numpy as np
+import pytest
 from matplotlib.image import imread
 
-from ssp_explorer.ros.demo.processes import isolate
+from ssp_explorer.ros.demo.processes import NodeProcess, isolate
 
 
 def test_the_demo_maps_a_field_and_draws_it(tmp_path):
@@ -20,6 +22,16 @@ def test_the_demo_maps_a_field_and_draws_it(tmp_path):
     first, last = map(float, re.search(r"([\d.]+) at first, ([\d.]+) at", result.stdout).groups())
     assert last < 0.3 < first
     assert imread(tmp_path / "out" / "demo.png").std() > 0.1
+
+
+def test_a_node_that_dies_is_reported_with_its_last_words(ros_context, tmp_path):
+    with (
+        NodeProcess("ros", "/dying", {"budget": -1}, tmp_path / "node.log") as process,
+        pytest.raises(ChildProcessError, match="status 2: .*'budget'.*node.log"),
+    ):
+        while True:
+            process.check()
+            time.sleep(0.05)
 
 
 def test_isolation_never_keeps_the_users_domain_or_peers():

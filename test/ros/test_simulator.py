@@ -1,44 +1,28 @@
 """The simulator node, in a process of its own, as an action client and a subscriber see it."""
 
 import math
-import os
-import time
-import uuid
-from contextlib import ExitStack
 
 import pytest
-import rclpy
 from action_msgs.msg import GoalStatus
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
-from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Temperature
 from tf2_msgs.msg import TFMessage
 
-from ssp_explorer.ros.demo.processes import NodeProcess, isolate
 from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.sim import Field
 
 
 class Client:
-    def __init__(self, context, namespace, process):
-        self.process = process
-        self.node = rclpy.create_node("client", namespace=namespace, context=context)
-        self.executor = SingleThreadedExecutor(context=context)
-        self.executor.add_node(self.node)
+    def __init__(self, rig, **parameters):
+        self.process = rig.start(module="ssp_explorer.ros.simulator", **parameters)
+        self.node, self.wait_for = rig.node, rig.wait
         self.action = ActionClient(self.node, NavigateToPose, "navigate_to_pose")
         self.odometry, self.readings, self.tf, self.feedback = [], [], [], []
         self.node.create_subscription(Odometry, "odom", self.odometry.append, 100)
         self.node.create_subscription(Temperature, "measurement", self.readings.append, 100)
         self.node.create_subscription(TFMessage, "/tf", self.tf.append, 100)
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline, self.process.log.read_text()
-            self.process.check()
-            self.executor.spin_once(timeout_sec=0.05)
 
     def finish(self, future):
         self.wait_for(future.done)
@@ -66,33 +50,8 @@ def nanoseconds(message):
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
-@pytest.fixture
-def start(tmp_path, monkeypatch):
-    environment = dict(os.environ)
-    isolate(environment)
-    for name in os.environ.keys() - environment.keys():
-        monkeypatch.delenv(name)
-    for name, value in environment.items():
-        monkeypatch.setenv(name, value)
-
-    with ExitStack() as stack:
-        context = rclpy.Context()
-        context.init()
-        stack.callback(context.try_shutdown)
-
-        def start(**parameters):
-            namespace = f"/test_{uuid.uuid4().hex}"
-            process = NodeProcess("ros.simulator", namespace, parameters, tmp_path / "node.log")
-            client = Client(context, namespace, stack.enter_context(process))
-            stack.callback(client.node.destroy_node)
-            stack.callback(client.action.destroy)
-            return client
-
-        yield start
-
-
-def test_it_drives_to_a_goal_and_reads_the_field_on_the_way(start):
-    client = start(speed=10, rate=50, noise=0, start=[2, 3])
+def test_it_drives_to_a_goal_and_reads_the_field_on_the_way(rig):
+    client = Client(rig, speed=10, rate=50, noise=0, start=[2, 3])
     assert client.outcome(client.send(10, 9)) == (GoalStatus.STATUS_SUCCEEDED, 0)
     assert client.position() == pytest.approx((10, 9))
     remaining = [message.feedback.distance_remaining for message in client.feedback]
@@ -103,11 +62,12 @@ def test_it_drives_to_a_goal_and_reads_the_field_on_the_way(start):
     points = [(places[nanoseconds(m)].x, places[nanoseconds(m)].y) for m in readings]
     assert len(set(points)) > 2
     assert [m.temperature for m in readings] == pytest.approx(Field.load().sample(points))
-    assert client.process.stop() == 0
+    client.process.terminate()
+    assert rig.wait_for_exit(client.process) == 0
 
 
-def test_a_new_goal_aborts_the_old_one_unless_its_tree_differs(start):
-    client = start(speed=1)
+def test_a_new_goal_aborts_the_old_one_unless_its_tree_differs(rig):
+    client = Client(rig, speed=1)
     old = client.send(40, 30)
     assert client.outcome(client.send(1, 1, tree="other.xml"))[0] == GoalStatus.STATUS_ABORTED
     assert client.position() != client.position()
@@ -117,8 +77,8 @@ def test_a_new_goal_aborts_the_old_one_unless_its_tree_differs(start):
     assert client.position() == pytest.approx((0.5, 0))
 
 
-def test_cancelling_stops_the_robot(start):
-    client = start(speed=1)
+def test_cancelling_stops_the_robot(rig):
+    client = Client(rig, speed=1)
     handle = client.send(40, 30)
     client.wait_for(lambda: client.feedback)
     assert client.finish(handle.cancel_goal_async()).goals_canceling
@@ -126,16 +86,16 @@ def test_cancelling_stops_the_robot(start):
     assert client.position() == client.position() != (0, 0)
 
 
-def test_impossible_goals_are_aborted_with_nav2s_codes(start):
-    client = start()
+def test_impossible_goals_are_aborted_with_nav2s_codes(rig):
+    client = Client(rig)
     has_codes = hasattr(NavigateToPose.Result(), "error_code")
     for goal, code in [((-1, 5), 204), ((math.nan, 5), 204), ((5, 5, "moon"), 202)]:
         assert client.outcome(client.send(*goal)) == (GoalStatus.STATUS_ABORTED, code * has_codes)
     assert client.position() == (0, 0)
 
 
-def test_odometry_is_in_a_shifted_and_rotated_frame(start):
-    client = start(speed=50, map_to_odom=[3.0, -2.0, math.pi / 2])
+def test_odometry_is_in_a_shifted_and_rotated_frame(rig):
+    client = Client(rig, speed=50, map_to_odom=[3.0, -2.0, math.pi / 2])
     client.outcome(client.send(4, 5))
     assert client.position() == pytest.approx((7, -1))
     assert client.odometry[-1].header.frame_id == "odom"
@@ -154,9 +114,9 @@ def test_odometry_is_in_a_shifted_and_rotated_frame(start):
     [
         ({"speed": "fast"}, "'speed': expected a number"),
         ({"map_to_odom": [1, 2]}, "'map_to_odom': expected three numbers"),
-        ({"field": "absent.npz"}, "absent.npz.*No such file"),
+        ({"field": "absent.npz"}, "'absent.npz' as a field: No such file"),
     ],
 )
-def test_a_bad_parameter_stops_the_node(start, parameters, cause):
-    with pytest.raises(ChildProcessError, match=f"status 2: .*{cause}"):
-        start(**parameters).position()
+def test_a_bad_parameter_stops_the_node(rig, parameters, cause):
+    assert rig.wait_for_exit(Client(rig, **parameters).process) == 2
+    assert cause in rig.log

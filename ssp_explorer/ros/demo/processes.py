@@ -37,7 +37,7 @@ class NodeProcess:
     def __init__(
         self, module: str, namespace: str, parameters: Mapping[str, object], log: Path
     ) -> None:
-        self.log = log
+        self._log = log
         command = [sys.executable, "-m", f"ssp_explorer.{module}", "--ros-args"]
         command += ["--disable-external-lib-logs", "-r", f"__ns:={namespace}"]
         for name, value in parameters.items():
@@ -50,19 +50,17 @@ class NodeProcess:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.stop()
+        self._process.terminate()
+        try:
+            self._process.wait(_EXIT_WITHIN)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
 
     def check(self) -> None:
         """Raise `ChildProcessError` if the node has exited."""
         if (status := self._process.poll()) is not None:
-            last_line = self.log.read_text().strip().rpartition("\n")[2]
-            raise ChildProcessError(f"a node exited with status {status}: {last_line} ({self.log})")
-
-    def stop(self) -> int:
-        """End the node, and return its exit status."""
-        self._process.terminate()
-        try:
-            return self._process.wait(_EXIT_WITHIN)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            return self._process.wait()
+            last_line = self._log.read_text().strip().rpartition("\n")[2]
+            raise ChildProcessError(
+                f"a node exited with status {status}: {last_line} (see {self._log})"
+            )
