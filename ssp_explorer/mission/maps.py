@@ -70,6 +70,7 @@ class Mapper:
             for name, layer in zip(LAYERS, values, strict=True)
         }
         statistics = {
+            "mapped_readings": model.readings,
             "spikes": model.spikes,
             "length_scale": float(model.hyperparameters.length_scale),
             "noise": float(model.hyperparameters.noise),

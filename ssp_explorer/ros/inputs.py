@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from ssp_explorer.mission.fields import FieldError, Reader, make_reader, stamp_of
 from ssp_explorer.mission.locator import Locator, Reading
 from ssp_explorer.mission.machine import Situation
+from ssp_explorer.ros.endpoints import subscribe
 from ssp_explorer.ros.frames import TfFrames
 from ssp_explorer.settings import SettingError, Settings
 
@@ -37,7 +38,7 @@ class Inputs:
         # When each last happened, on the node's clock.
         self._pose_heard = self._pose_valid = -math.inf
         self._reading_heard = self._reading_valid = self._reading_placed = -math.inf
-        node.create_subscription(Odometry, _ODOM, self._on_odometry, _SENSOR_QOS)
+        subscribe(node, Odometry, _ODOM, self._on_odometry, _SENSOR_QOS)
 
     def use_field(self, path: str) -> None:
         """Read the measurement from the field at `path` from now on."""
@@ -105,7 +106,7 @@ class Inputs:
                 )
             else:
                 self._type_name, self.error = publisher.topic_type, None
-                self._node.create_subscription(kind, _MEASUREMENT, self._on_reading, _SENSOR_QOS)
+                subscribe(self._node, kind, _MEASUREMENT, self._on_reading, _SENSOR_QOS)
                 return
 
     def _on_odometry(self, message: Odometry) -> None:

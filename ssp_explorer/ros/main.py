@@ -58,6 +58,7 @@ def _run(argv: Sequence[str], interrupted: Callable[[], bool]) -> int:
                 executor.spin_once()  # The node's timer bounds the wait.
         finally:
             explorer.stop()
+            node.get_logger().info("shutting down")
             deadline = time.monotonic() + _CANCEL_WITHIN
             while not explorer.stopped() and time.monotonic() < deadline:
                 executor.spin_once()

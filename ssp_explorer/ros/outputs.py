@@ -17,6 +17,7 @@ from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.mission.maps import LAYERS, Maps
 from ssp_explorer.mission.poses import Point
+from ssp_explorer.ros.endpoints import advertise
 from ssp_explorer.ros.grids import encode_grid, encode_scale, value_range
 from ssp_explorer.ros.markers import map_markers
 from ssp_explorer.ros.poses import pose_message
@@ -36,7 +37,7 @@ class WaypointTopic:
         self.name: str = node.resolve_topic_name("~/waypoint")
         self._node = node
         self._frame = frame
-        self._publisher = node.create_publisher(PoseStamped, "~/waypoint", LATCHED)
+        self._publisher = advertise(node, PoseStamped, "~/waypoint", LATCHED)
 
     @property
     def listeners(self) -> int:
@@ -64,7 +65,7 @@ class MapTopics:
         kinds: dict[str, Any] = dict.fromkeys(LAYERS, OccupancyGrid)
         kinds.update(scale=DiagnosticArray, markers=MarkerArray, plan=Path)
         self._publishers = {
-            name: node.create_publisher(kind, f"~/{name}", LATCHED) for name, kind in kinds.items()
+            name: advertise(node, kind, f"~/{name}", LATCHED) for name, kind in kinds.items()
         }
         self._maps: Maps | None = None
         self._route: tuple[Point, ...] = ()

@@ -16,9 +16,9 @@ from ssp_explorer.mission.ports import Plan, PlanRequest
 from ssp_explorer.planning import Area, Explorer, NoGoal
 from ssp_explorer.settings import Settings
 
-_BATCH_PERIOD = 0.5  # seconds between batches of readings
-_MAP_PERIOD = 1.0  # seconds between snapshots, at least
-_MAP_SHARE = 0.03  # of a core, at most, on snapshots
+_BATCH_PERIOD = 1.0  # seconds between batches of readings
+_MAP_PERIODS = (1.0, 5.0)  # least and most seconds between snapshots
+_MAP_SHARE = 0.02  # of a core, for snapshots
 _MOST_QUEUED = 200_000  # readings; they queue up only while there is no area
 
 
@@ -109,7 +109,9 @@ class Worker:
             started = time.thread_time()
             self.maps = mapper.snapshot(explorer)
             cost = time.thread_time() - started
-            self._next_snapshot = time.monotonic() + max(_MAP_PERIOD, cost / _MAP_SHARE)
+            self._next_snapshot = time.monotonic() + float(
+                np.clip(cost / _MAP_SHARE, *_MAP_PERIODS)
+            )
             self._maps_outdated, self.error = False, None
 
     def _report(self, error: Exception) -> None:

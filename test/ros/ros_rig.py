@@ -158,7 +158,7 @@ class Robot:
 
     def __init__(self, node):
         self.position, self.frame = (1.0, 1.0), "map"
-        self.reading = Temperature(temperature=20.0)
+        self.reading, self.topic = Temperature(temperature=20.0), "measurement"
         self.script, self.goals, self.cancelled = [], [], 0
         self._node, self._sensor, self._running = node, None, []
         self._odometry = node.create_publisher(Odometry, "odom", 10)
@@ -181,7 +181,7 @@ class Robot:
             self._odometry.publish(odometry)
         if self.reading is not None:
             if self._sensor is None:
-                self._sensor = self._node.create_publisher(type(self.reading), "measurement", 10)
+                self._sensor = self._node.create_publisher(type(self.reading), self.topic, 10)
             self._sensor.publish(self.reading)
         for handle, released in self._running:
             if handle.is_cancel_requested and not released.done():

@@ -33,7 +33,8 @@ def check_the_mission(rig):
     before = error(*rig.latest_map("mean"))
     rig.set(autostart=True)
     rig.wait_to_hear("finished: the budget is spent")
-    rig.latest_map("mean")  # This one may predate the last readings.
+    taken = rig.count("readings")
+    rig.wait(lambda: rig.count("mapped_readings") >= taken)
     xs, ys, mean = rig.latest_map("mean")
 
     assert error(xs, ys, mean) < 0.2 < 0.9 < before

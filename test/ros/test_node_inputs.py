@@ -50,9 +50,9 @@ def test_bad_values_are_counted_and_stop_the_robot(rig, robot):
 
 
 def test_any_message_type_is_read_through_a_path(rig, robot):
-    robot.reading = Twist()
+    robot.reading, robot.topic = Twist(), "wind"
     robot.reading.angular.y = -3e-5
-    rig.start(area=AREA, measurement_field="angular.w")
+    rig.start("-r", "measurement:=wind", area=AREA, measurement_field="angular.w")
     rig.wait_to_hear("parameter 'measurement_field': expected a numeric field")
     assert rig.status.level == rig.status.ERROR and "angular.y" in rig.status.message
     assert robot.goals == []
