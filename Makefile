@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint setup clean
 
 # Run the node against the simulator, and draw the result.
-demo: setup
+demo:
+	@tools/setup.sh $(VENV)
 	@$(BIN)/python -m ssp_explorer.ros.demo $(ARGS)
 
 # ROS installations register pytest plugins of their own, which break with other pytest versions.
@@ -18,7 +19,7 @@ lint: setup
 	$(BIN)/mypy
 
 setup:
-	@tools/setup.sh $(VENV)
+	@tools/setup.sh $(VENV) --dev
 
 clean:
 	rm -rf .venv .venv-* build dist out *.egg-info

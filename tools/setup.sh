@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Build or refresh the virtual environment that the Makefile uses.
 # With ROS sourced it sits on top of that installation; otherwise it gets the ROS wheels.
-# Usage: tools/setup.sh VENV
+# Usage: tools/setup.sh VENV [--dev]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -37,7 +37,7 @@ has_recent_cmake() {
 }
 
 install() {
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+  "$venv/bin/python" -m pip install --quiet --no-compile --disable-pip-version-check "$@"
 }
 
 # Succeeds if the named stamp was not written for the present content of the given files.
@@ -69,8 +69,14 @@ elif stale ros tools/*-ros.txt tools/interfaces tools/build_interfaces.sh; then
   stamp ros
 fi
 
-if stale package setup.py package.xml tools/requirements-dev.txt; then
-  echo "Installing ssp_explorer and its test tools"
-  install -r tools/requirements-dev.txt --editable .
+if stale package setup.py package.xml; then
+  echo "Installing ssp_explorer"
+  install --editable .
   stamp package
+fi
+
+if [[ ${2:-} == --dev ]] && stale dev tools/requirements-dev.txt; then
+  echo "Installing the test tools"
+  install -r tools/requirements-dev.txt
+  stamp dev
 fi
