@@ -7,6 +7,10 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ssp_explorer.ros.node import ExplorerNode
 
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -48,29 +52,31 @@ def _run(argv: Sequence[str], interrupted: Callable[[], bool]) -> int:
         mixed = "Sequence should be of same type" in str(error)
         hint = "\nIn a list such as 'area', give every number a decimal point." if mixed else ""
         return _refuse(f"{error}{hint}")
-    node = rclpy.create_node("ssp_explorer")
+    node, executor = rclpy.create_node("ssp_explorer"), SingleThreadedExecutor()
+    executor.add_node(node)
     try:
-        explorer = ExplorerNode(node)
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
-        try:
-            while not interrupted():
-                executor.spin_once()  # The node's timer bounds the wait.
-        finally:
-            explorer.stop()
-            node.get_logger().info("shutting down")
-            deadline = time.monotonic() + _CANCEL_WITHIN
-            while not explorer.stopped() and time.monotonic() < deadline:
-                executor.spin_once()
-            if not explorer.stopped():
-                node.get_logger().warning("the cancellation was not confirmed: check the robot")
-            explorer.close()
+        _spin(ExplorerNode(node), executor.spin_once, interrupted)
     except SettingError as error:
         return _refuse(str(error))
     finally:
+        executor.shutdown(timeout_sec=0)
         node.destroy_node()
         rclpy.try_shutdown()
     return 0
+
+
+def _spin(
+    explorer: ExplorerNode, spin_once: Callable[[], None], interrupted: Callable[[], bool]
+) -> None:
+    try:
+        while not interrupted():
+            spin_once()  # The node's timer bounds the wait.
+    finally:
+        explorer.stop()
+        deadline = time.monotonic() + _CANCEL_WITHIN
+        while not explorer.stopped() and time.monotonic() < deadline:
+            spin_once()
+        explorer.close()
 
 
 def _refuse(reason: str) -> int:

@@ -22,11 +22,12 @@ class ExplorerNode:
     """Runs a mission on `node`, which a single-threaded executor must spin."""
 
     def __init__(self, node: Node) -> None:
+        self._logger = node.get_logger()
         self._parameters = Parameters(node)
         settings = self._parameters.settings
         wake = node.create_guard_condition(self._tick).trigger
         self._inputs = Inputs(node, settings)
-        self._worker = Worker(settings, wake, node.get_logger().error)
+        self._worker = Worker(settings, wake, self._logger.error)
         self._navigator = make_navigator(node, settings, wake)
         self._mission = Mission(settings, self._worker, self._navigator)
         self._topics = MapTopics(node, settings.global_frame)
@@ -38,6 +39,7 @@ class ExplorerNode:
     def stop(self) -> None:
         """Cancel the goal. Keep spinning until `stopped`, so that the robot hears of it."""
         self._mission.finish("the node is shutting down")
+        self._logger.info("shutting down")
 
     def stopped(self) -> bool:
         """Whether the cancellation has been delivered."""
@@ -45,6 +47,8 @@ class ExplorerNode:
 
     def close(self) -> None:
         """End the worker's thread."""
+        if not self.stopped():
+            self._logger.warning("the cancellation was not confirmed: check the robot")
         self._worker.close(_JOIN_WITHIN)
 
     def _tick(self) -> None:
