@@ -62,11 +62,14 @@ class Watcher:
         matching = sum(part.header.stamp == message.header.stamp for part in self._latest.values())
         if matching < len(_MAP_TOPICS):
             return
+        travelled = float(self.status["travelled"])
+        if travelled == 0 and self._finished == math.inf:
+            return  # The first maps may hold no reading, and would dwarf the error curve.
         mean, variance = (
             decode_grid(self._latest[layer], self._latest["scale"], layer)[2]
             for layer in ("mean", "variance")
         )
-        self._record.add_map(float(self.status["travelled"]), mean, variance)
+        self._record.add_map(travelled, mean, variance)
         self._on_map(self._record)
         self.done = time.monotonic() - self._finished >= _LAST_MAP_AFTER
 
