@@ -62,7 +62,7 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     """`values` as a float64 array; masked entries become NaN."""
     try:
         if isinstance(values, np.ma.MaskedArray):
-            return np.asarray(values.astype(float).filled(np.nan))
+            return np.asarray(np.ma.filled(values.astype(float), np.nan))
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers: {error}") from None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_explorer.arrays import Floats, Places, points_of, side_of
+from ssp_explorer.arrays import Floats, Grid, Places, points_of, side_of
 from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.vsa import FourierEncoder, LatticeEncoder, linear_form, quadratic_form
 
@@ -26,7 +26,12 @@ class WithTrend:
 
     def linear_form(self, weights: Floats, places: Places) -> Floats:
         waves = linear_form(self.encoder, weights[:, :-2], places)
-        return waves + weights[:, -2:] @ points_of(places).T
+        if not isinstance(places, Grid):
+            return waves + weights[:, -2:] @ places.T
+        maps = waves.reshape(len(weights), len(places.ys), len(places.xs))
+        maps += weights[:, -2, None, None] * places.xs
+        maps += weights[:, -1, None, None] * places.ys[:, None]
+        return maps.reshape(waves.shape)
 
     def quadratic_form(self, matrix: Floats, places: Places) -> Floats:
         points = points_of(places).T

@@ -29,8 +29,9 @@ from ssp_explorer.model.regression import information
 from ssp_explorer.model.spikes import SpikeGate
 from ssp_explorer.model.surface import Surface
 
-STORED_CELLS = 400  # to a side, where no resolution is given
-MODELLED_CELLS = 50  # to a side, in the regression
+STORED_CELLS = 320  # to a side, where no resolution is given
+MODELLED_CELLS = 80  # to a side, in the regression, at most
+MOST_MODELLED = 3200  # cells in the regression; past that it takes larger ones
 MARGIN = 0.25  # sides beyond the bounds within which readings inform the map
 GROWTH = 1.25  # factor by which the evidence grows between refits
 LARGEST_VALUE = 1e100  # squares of larger ones could overflow
@@ -144,7 +145,9 @@ class FieldModel:
         points, values, times = map(np.concatenate, zip(*self._waiting, strict=True))
         self._waiting, self._backlog = [], 0
         if len(points):
-            steps = np.diff(points, axis=0, prepend=points[:1] if self._last is None else self._last)
+            steps = np.diff(
+                points, axis=0, prepend=points[:1] if self._last is None else self._last
+            )
             odometer = self._odometer + np.cumsum(np.linalg.norm(steps, axis=1))
             self._last, self._odometer = points[-1:], float(odometer[-1])
             self._gate.add(summaries_of(points, values, odometer, times))
@@ -160,8 +163,13 @@ class FieldModel:
         if self._surface and covered and (evidence <= GROWTH * self._evidence).all():
             self._surface.extend(table.summaries)
         else:
+            while len(near) > MOST_MODELLED:
+                self._level += 1
+                table = self._store.level(self._level)
+                near = self._near(table.summaries)
+                evidence = self._evidence_in(near)
             finer = [self._near(self._store.level(0).summaries)] if self._level else []
-            kernel = fit_hyperparameters(near, table.size, finer, self.side)
+            kernel = fit_hyperparameters(near, finer, self.side)
             self._surface = Surface(kernel, self._box_around(near, table.size), table.summaries)
             self._evidence = evidence
         self._modelled = self.readings
@@ -169,7 +177,8 @@ class FieldModel:
 
     def _near(self, cells: Floats) -> Floats:
         """The cells that lie in the bounds, or close enough to inform the map there."""
-        return cells[inside(cells[:, POSITION], self._box + MARGIN * self.side * np.array([-1, 1]))]
+        near = inside(cells[:, POSITION], self._box + MARGIN * self.side * np.array([-1, 1]))
+        return cells if near.all() else cells[near]
 
     def _box_around(self, cells: Floats, size: float) -> Floats:
         """The bounds and the cells, with room for the next few that may stray."""

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, SCATTER, VALUE
@@ -18,21 +17,22 @@ from ssp_explorer.model.trials import Trials, cut_trials
 # Prior centre, prior width, lower and upper limit of each unknown.
 UNKNOWNS = np.array(
     [
-        [0.0, 1.0, -3.0, 5.0],  # log amplitude
+        [0.0, 0.25, -3.0, 5.0],  # log amplitude
         [np.log(0.2), 0.8, np.log(0.005), np.log(2.0)],  # log length scale
-        [-2.0, 1.5, -5.0, 5.0],  # logit smoothness
         [np.log(0.1), 1.5, -7.0, 1.5],  # log fine amplitude
         [np.log(0.2), 0.6, np.log(0.01), np.log(0.6)],  # log fine over broad length scale
-        [0.0, 0.12, -0.7, 0.7],  # stretch along the axes
-        [0.0, 0.12, -0.7, 0.7],  # stretch along the diagonals
+        [0.0, 0.07, -0.7, 0.7],  # stretch along the axes
+        [0.0, 0.07, -0.7, 0.7],  # stretch along the diagonals
         [np.log(0.05), 2.0, -8.0, 1.0],  # log noise
-        [np.log(0.01), 1.5, -8.0, 0.5],  # log drift
-        [np.log(0.05), 0.6, np.log(0.005), np.log(0.3)],  # log drift length
+        [np.log(0.03), 2.0, -8.0, 0.5],  # log drift
+        [np.log(0.12), 0.4, np.log(0.02), np.log(0.4)],  # log drift length
     ]
 )
+AMPLITUDE, LENGTH, FINE, RATIO, AXES, DIAGONALS, NOISE, DRIFT, TRACK = range(len(UNKNOWNS))
 ITERATIONS = 20
 DAMPINGS = np.append(0.0, 2.0 ** np.arange(-1, 40))[:, None, None]
 SETTLED = 0.25  # nats that a further step must promise
+UNPROVEN_DRIFT = 0.15  # of the values' spread
 DOUBT = 10.0  # trials' worth of belief that the intervals are right as they are
 
 
@@ -43,10 +43,8 @@ class _Score(NamedTuple):
     errors: Floats  # each trial's, in standard deviations
 
 
-def fit_hyperparameters(
-    cells: Floats, size: float, finer: list[Floats], side: float
-) -> Hyperparameters:
-    """The hyperparameters for summaries of cells `size` across, on a site of that `side`.
+def fit_hyperparameters(cells: Floats, finer: list[Floats], side: float) -> Hyperparameters:
+    """The hyperparameters for summaries of cells on a site of that `side`.
 
     `finer` holds summaries of the same readings in smaller cells, the smallest last.
     """
@@ -63,31 +61,32 @@ def fit_hyperparameters(
     centre = UNKNOWNS[:, 0].copy()
     reach = np.sqrt(2 * cells[:, POSITION].var(axis=0).sum()) / side
     unit = _unpack(centre, 0.0, 1.0, 1.0)
-    centre[0] -= np.log(max(1 - unit.covariance(reach) / unit.variance, 0.01)) / 2
+    centre[AMPLITUDE] -= np.log(max(1 - float(unit.covariance(reach)) / unit.variance, 0.01)) / 2
 
     finest = finer[-1] if finer else cells
     if len(finest) < 2:
-        centre[7] = 0.0  # all that varied was noise
+        centre[NOISE] = 0.0  # all that varied was noise
         return _unpack(centre, mean, spread, side)
-    problem = _Problem(cut_trials(cells, size, finer), finest, mean, spread, side)
+    problem = _Problem(cut_trials(cells, finer, side), finest, mean, spread, side)
     unknowns, errors = problem.solve(centre)
     fitted = _unpack(unknowns, mean, spread, side)
     widen = _shortfall(problem.trials, errors)
     return replace(
-        fitted, amplitude=fitted.amplitude * widen, fine_amplitude=fitted.fine_amplitude * widen
+        fitted,
+        amplitude=fitted.amplitude * widen,
+        fine_amplitude=fitted.fine_amplitude * widen,
     )
 
 
 def _unpack(unknowns: Floats, mean: float, spread: float, side: float) -> Hyperparameters:
-    amplitude, length, _, fine, ratio, _, _, noise, drift, track = np.exp(unknowns).tolist()
+    amplitude, length, fine, ratio, _, _, noise, drift, track = np.exp(unknowns).tolist()
     return Hyperparameters(
         mean=mean,
         amplitude=amplitude * spread,
         length_scale=length * side,
-        smoothness=float(expit(unknowns[2])),
         fine_amplitude=fine * spread,
         fine_length_scale=ratio * length * side,
-        stretch=(float(unknowns[5]), float(unknowns[6])),
+        stretch=(float(unknowns[AXES]), float(unknowns[DIAGONALS])),
         noise=noise * spread,
         drift=drift * spread,
         drift_length=track * side,
@@ -121,7 +120,8 @@ class _Problem:
 
     def solve(self, centre: Floats) -> tuple[Floats, Floats]:
         """The best unknowns under a prior about `centre`, and each trial's error under them."""
-        low, high = UNKNOWNS[:, 2], UNKNOWNS[:, 3]
+        low, high = UNKNOWNS[:, 2], UNKNOWNS[:, 3].copy()
+        high[DRIFT] = np.log(self._most_drift())
         unknowns, reach = np.clip(self._start(centre), low, high), 2.0
         best = self.score(unknowns, centre)
         for _ in range(ITERATIONS):
@@ -140,12 +140,21 @@ class _Problem:
                 unknowns, best = tried, score
         return unknowns, best.errors
 
+    def _most_drift(self) -> float:
+        """Only passes that meet can tell drift from a feature that lies along the track."""
+        meet = self.trials.meetings
+        if meet.sum() < 3:
+            return UNPROVEN_DRIFT
+        squares = (self.values[meet, -1] - self.values[meet, 0]) ** 2
+        return max(UNPROVEN_DRIFT, np.average(squares, weights=self.trials.weights[meet]) ** 0.5)
+
     def _start(self, centre: Floats) -> Floats:
         """The prior's centre, with as much noise as nearest neighbours' differences suggest."""
         near = self.trials.gaps == 0
         steps = (self.values[near, -1] - self.values[near, :2].mean(axis=1)) ** 2
         start = centre.copy()
-        start[7] = np.log(np.average(steps, weights=self.trials.weights[near]) / 2 + 1e-6) / 2
+        start[NOISE] = np.log(np.average(steps, weights=self.trials.weights[near]) / 2 + 1e-6) / 2
+        start[DRIFT] = np.log(0.3)  # from below, a drift is too faint for the search to find
         return start
 
     def score(self, unknowns: Floats, centre: Floats) -> _Score:
@@ -162,11 +171,11 @@ class _Problem:
         curvature += np.diag(UNKNOWNS[:, 1] ** -2)
 
         if self.repeats:
-            above = unknowns[7] - np.log(self.scatter) / 2
+            above = unknowns[NOISE] - np.log(self.scatter) / 2
             firmness = 2 * (self.repeats if above > 0 else min(self.repeats, 1.0))
             cost += firmness * above**2 / 2
-            slope[7] += firmness * above
-            curvature[7, 7] += firmness
+            slope[NOISE] += firmness * above
+            curvature[NOISE, NOISE] += firmness
         return _Score(float(cost), slope, curvature, errors)
 
     def predict(self, unknowns: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -189,15 +198,17 @@ class _Problem:
             np.einsum("ptk,tk->tp", d_pairs, factors) for factors in (-crossed, 2 * first * second)
         )
         d_own = {
-            0: 2 * kernel.amplitude**2,
-            3: 2 * kernel.fine_amplitude**2,
-            7: 2 * (noise - LEAST_NOISE * kernel.variance),
-            8: 2 * kernel.drift**2,
+            AMPLITUDE: 2 * kernel.amplitude**2,
+            FINE: 2 * kernel.fine_amplitude**2,
+            NOISE: 2 * (noise - LEAST_NOISE * kernel.variance),
+            DRIFT: 2 * kernel.drift**2,
         }
         for index, slope in d_own.items():
             d_errors[:, index] -= (slope * pulls * blend).sum(axis=1)
             d_variances[:, index] += (slope * blend**2).sum(axis=1)
-        errors, variances = (np.einsum("tk,tk->t", blend, v) for v in (self.values, matrices[:, -1]))
+        errors, variances = (
+            np.einsum("tk,tk->t", blend, v) for v in (self.values, matrices[:, -1])
+        )
         return errors, variances, d_errors, d_variances
 
     def _pairs(self, kernel: Hyperparameters) -> tuple[Floats, Floats]:
@@ -214,24 +225,21 @@ class _Problem:
         broad, fine = distance * rate, distance * fine_rate
         decay = np.exp(-broad) * kernel.amplitude**2
         fine_decay = np.exp(-fine) * kernel.fine_amplitude**2
-        share = kernel.smoothness / 3
-        bump = squared * decay * (share * rate**2)
-        # Twice the rate at which each process's covariance falls with squared distance.
-        fall = decay * (broad * share + (1 - 2 * share)) * rate**2
+        # Twice the rate at which the covariance falls with squared distance.
         fine_fall = fine_decay * fine_rate**2
+        fall = decay * rate**2 + fine_fall
         drift = kernel.drift_covariance(self.track)
+        along = self.track * (ROOT3 / kernel.drift_length)
 
         slopes = np.zeros((len(UNKNOWNS), *distance.shape))
-        slopes[0] = 2 * ((1 + broad) * decay + bump)
-        slopes[1] = (fall := fall + fine_fall) * squared
-        slopes[2] = bump * (1 - kernel.smoothness)
-        slopes[3] = 2 * (1 + fine) * fine_decay
-        slopes[4] = fine_fall * squared
-        slopes[5:7] = fall * d_squared * -0.5
-        slopes[8] = 2 * drift
-        along = self.track * (ROOT3 / kernel.drift_length)
-        slopes[9] = drift * along**2 / (1 + along)
-        return (slopes[0] + slopes[3]) / 2 + drift, slopes
+        slopes[AMPLITUDE] = 2 * (1 + broad) * decay
+        slopes[LENGTH] = fall * squared
+        slopes[FINE] = 2 * (1 + fine) * fine_decay
+        slopes[RATIO] = fine_fall * squared
+        slopes[AXES], slopes[DIAGONALS] = fall * d_squared * -0.5
+        slopes[DRIFT] = 2 * drift
+        slopes[TRACK] = drift * along**2 / (1 + along)
+        return (slopes[AMPLITUDE] + slopes[FINE]) / 2 + drift, slopes
 
 
 def _shortfall(trials: Trials, errors: Floats) -> float:

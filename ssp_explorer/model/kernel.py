@@ -14,7 +14,7 @@ LEAST_NOISE = 1e-7  # of the field's variance; keeps every matrix well condition
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """A field is `mean` plus a broad and a fine Matern process; a reading adds drift and noise.
+    """A field is `mean` plus a broad and a fine Matern 3/2 process; readings add drift and noise.
 
     Amplitudes are standard deviations in the sensor's units, and lengths are in metres.
     """
@@ -22,8 +22,7 @@ class Hyperparameters:
     mean: float
     amplitude: float  # of the broad process
     length_scale: float
-    smoothness: float  # of the broad process: 0 is Matern 3/2, 1 is Matern 5/2
-    fine_amplitude: float  # of the fine process, a Matern 3/2
+    fine_amplitude: float  # of the fine process
     fine_length_scale: float
     stretch: tuple[float, float]  # anisotropy, along the axes and along the diagonals
     noise: float  # independent from reading to reading
@@ -55,12 +54,12 @@ class Hyperparameters:
 
     def covariance(self, distance: Floats) -> Floats:
         """The field's covariance at warped distances."""
-        broad = _matern(self.amplitude, distance * (ROOT3 / self.length_scale), self.smoothness)
-        return broad + _matern(self.fine_amplitude, distance * (ROOT3 / self.fine_length_scale))
+        broad = _matern(self.amplitude, self.length_scale, distance)
+        return broad + _matern(self.fine_amplitude, self.fine_length_scale, distance)
 
     def drift_covariance(self, track: Floats) -> Floats:
         """The covariance of the errors of readings that are `track` metres of travel apart."""
-        return _matern(self.drift, np.abs(track) * (ROOT3 / self.drift_length))
+        return _matern(self.drift, self.drift_length, np.abs(track))
 
     def cell_noise(self, counts: Floats) -> Floats:
         """The variance of the independent error in the mean of that many readings."""
@@ -71,8 +70,8 @@ class Hyperparameters:
         """The field's variance per unit area of frequency, at warped frequencies in rad/m."""
         return np.asarray(
             sum(
-                variance * order / (np.pi * rate**2) * (1 + (frequency / rate) ** 2) ** (-order - 1)
-                for variance, rate, order in self._materns()
+                amplitude**2 * length**2 / (2 * np.pi) * (1 + (frequency * length) ** 2 / 3) ** -2.5
+                for amplitude, length in self._processes()
             )
         )
 
@@ -80,21 +79,15 @@ class Hyperparameters:
         """The part of the field's variance that lies beyond a warped frequency."""
         return np.asarray(
             sum(
-                variance * (1 + (frequency / rate) ** 2) ** -order
-                for variance, rate, order in self._materns()
+                amplitude**2 * (1 + (frequency * length) ** 2 / 3) ** -1.5
+                for amplitude, length in self._processes()
             )
         )
 
-    def _materns(self) -> list[tuple[float, float, float]]:
-        """Variance, inverse length and order of each Matern process in the sum."""
-        rate = ROOT3 / self.length_scale
-        return [
-            (self.amplitude**2 * (1 - self.smoothness), rate, 1.5),
-            (self.amplitude**2 * self.smoothness, rate, 2.5),
-            (self.fine_amplitude**2, ROOT3 / self.fine_length_scale, 1.5),
-        ]
+    def _processes(self) -> list[tuple[float, float]]:
+        return [(self.amplitude, self.length_scale), (self.fine_amplitude, self.fine_length_scale)]
 
 
-def _matern(amplitude: float, scaled: Floats, smoothness: float = 0.0) -> Floats:
-    rise = scaled * (1 + scaled * (smoothness / 3)) if smoothness else scaled
-    return np.asarray(amplitude**2 * (1 + rise) * np.exp(-scaled))
+def _matern(amplitude: float, length: float, distance: Floats) -> Floats:
+    scaled = distance * (ROOT3 / length)
+    return np.asarray(amplitude**2 * (1 + scaled) * np.exp(-scaled))

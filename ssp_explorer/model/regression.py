@@ -9,6 +9,7 @@ from ssp_explorer.arrays import Floats, Places
 from ssp_explorer.vsa import Encoder, linear_form, quadratic_form
 
 BLOCK = 128  # observations taken in at a time
+OWED = 32  # observations that share one pass over the covariance, which is bound by memory
 
 
 class Step(NamedTuple):
@@ -28,7 +29,14 @@ class BayesianLinearRegression:
     def __init__(self, encoder: Encoder, prior_variance: float | Floats = 1.0) -> None:
         self.encoder = encoder
         self.weights: Floats = np.zeros(encoder.dim)
-        self.covariance: Floats = np.diag(np.full(encoder.dim, 1.0) * prior_variance)
+        self._covariance: Floats = np.diag(np.full(encoder.dim, 1.0) * prior_variance)
+        self._owed: Floats = np.empty((0, encoder.dim))  # directions not yet subtracted from it
+
+    @property
+    def covariance(self) -> Floats:
+        """The weights' (dim, dim) covariance."""
+        self._settle()
+        return self._covariance
 
     def update(self, points: Floats, values: Floats, noise: float | Floats) -> None:
         """Take in (n, inputs) points and (n,) values with independent noise of that variance."""
@@ -40,15 +48,16 @@ class BayesianLinearRegression:
 
     def absorb(self, features: Floats, values: Floats) -> Step:
         """Take in k observations features . w + e, where e is independent with variance one."""
-        gains = features @ self.covariance
+        gains = self._gains(features)
         root = _root_of_one_plus(gains @ features.T)
         solved = np.column_stack([gains, values - features @ self.weights])
         solved = solve_triangular(root, solved, lower=True, check_finite=False)
-        directions, surprises = np.asfortranarray(solved[:, :-1]), solved[:, -1]
-        self.weights += surprises @ directions
-        # In place: the transpose of a symmetric C array is the Fortran array that BLAS wants.
-        blas.dgemm(-1.0, directions, directions, 1.0, self.covariance.T, trans_a=1, overwrite_c=1)
-        return Step(directions, surprises)
+        step = Step(solved[:, :-1], solved[:, -1])
+        self.weights += step.surprises @ step.directions
+        self._owed = np.vstack([self._owed, step.directions])
+        if len(self._owed) >= OWED:
+            self._settle()
+        return step
 
     def predict(self, places: Places) -> tuple[Floats, Floats]:
         """The mean and variance of f at n places, each (n,). Add the noise for equation 8."""
@@ -64,7 +73,16 @@ class BayesianLinearRegression:
     def joint_covariance(self, points: Floats) -> Floats:
         """The (n, n) covariance of f at the points: F S F'."""
         features = self.encoder.encode(points)
-        return features @ self.covariance @ features.T
+        return self._gains(features) @ features.T
+
+    def _gains(self, features: Floats) -> Floats:
+        return features @ self._covariance - features @ self._owed.T @ self._owed
+
+    def _settle(self) -> None:
+        if len(self._owed):
+            # In place: the transpose of a C array is the Fortran array that BLAS wants.
+            owed, self._owed = self._owed.T, self._owed[:0]
+            blas.dgemm(-1.0, owed, owed, 1.0, self._covariance.T, trans_b=1, overwrite_c=1)
 
 
 def information(covariance: Floats, noise: float | Floats) -> float:

@@ -24,7 +24,7 @@ class Surface:
         self._centre = box.mean(axis=1)
         self._taken = cells[:, : VALUE + 1].copy()
         cells = cells[inside(cells[:, POSITION], box)]
-        typical = np.median(cells[:, COUNT]) if len(cells) else np.ones(())
+        typical = np.asarray(np.median(cells[:, COUNT]) if len(cells) else 1.0)
         noise = float(kernel.cell_noise(typical)) + kernel.drift**2
         self.basis = lattice_basis(kernel, box, UNSEEN * noise)
         self._regression = BayesianLinearRegression(self.basis.encoder, self.basis.variances)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ssp_explorer.arrays import Floats, Ints
+from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.model.cells import ODOMETER, POSITION, VALUE, CellTable
 
 NEIGHBOURS = 16
-GAPS = (1.5, 3.0, 6.0, 12.0)  # radii left empty around the target, in cells
-PASS = 10.0  # cells of track, before and after the target, that count as the same pass
+GAPS = (0.03, 0.06, 0.12, 0.24)  # radii left empty around the target, in sides
+PASS = 0.2  # sides of track, before and after the target, that count as the same pass
 NEAR_TRIALS, GAP_TRIALS = 160, 100  # at most, of each kind
 LOOKED_AT = 8  # targets considered for each one that is drawn
 
@@ -27,18 +27,19 @@ class Trials:
     used: Floats  # (trials, NEIGHBOURS + 1): zero where too few neighbours were found
     weights: Floats  # (trials,)
     gaps: Floats  # (trials,), metres
+    meetings: Bools  # (trials,): the first neighbour is from another pass, yet next door
 
 
-def cut_trials(cells: Floats, size: float, finer: list[Floats]) -> Trials:
-    """Trials on two or more `cells` that are `size` across, and on `finer` summaries of them."""
+def cut_trials(cells: Floats, finer: list[Floats], side: float) -> Trials:
+    """Trials on two or more `cells`, and on `finer` summaries of the same readings."""
     random = np.random.default_rng(0)
     parts = [_cut(some, some, 0.0, NEAR_TRIALS, random) for some in [cells, *finer]]
-    parts.append(_cut(cells, cells, size / 2, NEAR_TRIALS, random, own_pass=PASS * size))
+    parts.append(_cut(cells, cells, side / 100, NEAR_TRIALS, random, own_pass=PASS * side))
     for gap in GAPS:
         _, picks = np.unique(
-            CellTable(0.7 * gap * size).keys_of(cells[:, POSITION]), return_index=True
+            CellTable(0.7 * gap * side).keys_of(cells[:, POSITION]), return_index=True
         )
-        parts.append(_cut(cells, cells[picks], gap * size, GAP_TRIALS, random))
+        parts.append(_cut(cells, cells[picks], gap * side, GAP_TRIALS, random))
     return Trials(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -49,7 +50,7 @@ def _cut(
     most: int,
     random: np.random.Generator,
     own_pass: float = 0.0,
-) -> tuple[Floats, Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Floats, Floats, Bools]:
     if len(targets) > LOOKED_AT * most:
         targets = targets[random.choice(len(targets), LOOKED_AT * most, replace=False)]
     tree = cKDTree(sources[:, POSITION], balanced_tree=False, compact_nodes=False)
@@ -69,7 +70,8 @@ def _cut(
     drawn, weights = drawn[keep], weights[keep]
     cells = np.concatenate([sources[rows[drawn]], targets[drawn, None]], axis=1)
     used = np.column_stack([usable[drawn], np.ones(len(drawn))])
-    return cells, used, weights, np.full(len(drawn), gap)
+    apart = np.linalg.norm(cells[:, 0, POSITION] - cells[:, -1, POSITION], axis=1)
+    return cells, used, weights, np.full(len(drawn), gap), (own_pass > 0) & (apart < 3 * gap)
 
 
 def _draw(misses: Floats, most: int, random: np.random.Generator) -> tuple[Ints, Floats]:

@@ -46,7 +46,7 @@ class Area:
         within, on_edge = np.zeros((2, len(x)), dtype=bool)
         for (x0, y0), (x1, y1) in zip(self.vertices, np.roll(self.vertices, -1, 0), strict=True):
             left = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
-            within ^= ((y0 > y) != (y1 > y)) & ((left > 0) == (y1 > y0))
+            within ^= ((y0 > y) != (y1 > y)) & (left * (y1 - y0) > 0)
             on_edge |= (left == 0) & ((x - x0) * (x - x1) <= 0) & ((y - y0) * (y - y1) <= 0)
         return np.asarray(within | on_edge)
 

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from ssp_explorer.arrays import Grid
+from ssp_explorer.model import BayesianLinearRegression
+from ssp_explorer.model.regression import information
+from ssp_explorer.vsa import LatticeEncoder
+
+BETA = 25.0
+
+
+@pytest.fixture
+def encoder():
+    x, y = np.mgrid[-4:5, 0:5].reshape(2, -1)
+    return LatticeEncoder(np.column_stack([x, y])[(y > 0) | (x > 0)], np.array([2.0, 2.5]))
+
+
+def papers_ssp(encoder, points):
+    """Equation 3: fractional powers of axis vectors, bound by circular convolution."""
+    dim, ssps = encoder.dim, []
+    for point in points:
+        x, y = (
+            np.fft.irfft(np.exp(1j * np.append(0, phases) * coordinate), dim)
+            for phases, coordinate in zip(encoder.frequencies.T, point)
+        )
+        ssps.append([x @ np.roll(y[::-1], shift + 1) for shift in range(dim)])
+    return np.array(ssps)
+
+
+def papers_posterior(train, values, test):
+    """Equations 5 to 8, one observation at a time, with explicit inverses."""
+    precision, mean = np.eye(train.shape[1]), np.zeros(train.shape[1])
+    for psi, value in zip(train, values):
+        updated = precision + BETA * np.outer(psi, psi)
+        covariance = np.linalg.inv(updated)
+        mean = covariance @ precision @ mean + covariance @ (BETA * psi * value)
+        precision = updated
+    return test @ mean, 1 / BETA + np.einsum("ij,jk,ik->i", test, covariance, test)
+
+
+def test_fourier_features_stand_for_the_papers_ssps(encoder):
+    points = np.random.default_rng(0).uniform(0, 1, (10, 2))
+    ssps = encoder.to_ssp(encoder.encode(points))
+    np.testing.assert_allclose(ssps, papers_ssp(encoder, points), atol=1e-12)
+    np.testing.assert_allclose(np.linalg.norm(ssps, axis=1), 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fast_paths_agree_with_equations_5_to_8(encoder, seed):
+    random = np.random.default_rng(seed)
+    points, values = random.uniform(0, 1, (160, 2)), random.normal(size=160)
+    grid = Grid(np.linspace(0, 1, 9), np.linspace(0, 1, 6))
+    expected = papers_posterior(
+        papers_ssp(encoder, points), values, papers_ssp(encoder, grid.points)
+    )
+
+    # A unit prior on the SSP is this prior on its Fourier features.
+    prior = np.append(1, np.full(encoder.dim - 1, 2)) / encoder.dim
+    model = BayesianLinearRegression(encoder, prior)
+    model.update(points[:140], values[:140], 1 / BETA)
+    moved = model.predict(grid)
+    for point, value in zip(points[140:], values[140:]):
+        step = model.absorb(encoder.encode(point[None]) * BETA**0.5, value[None] * BETA**0.5)
+        model.advance(step, grid, *moved)
+
+    for mean, variance in (moved, model.predict(grid), model.predict(grid.points)):
+        np.testing.assert_allclose(mean, expected[0], rtol=0, atol=1e-8)
+        np.testing.assert_allclose(variance + 1 / BETA, expected[1], rtol=0, atol=1e-8)
+
+
+def test_any_object_with_dim_and_encode_is_an_encoder():
+    class Quadratic:
+        dim = 3
+
+        def encode(self, points):
+            return points ** np.arange(3)
+
+    model, x = BayesianLinearRegression(Quadratic(), 100.0), np.linspace(-1, 1, 20)[:, None]
+    model.update(x, 1 + 2 * x[:, 0] ** 2, 1e-8)
+    np.testing.assert_allclose(model.weights, [1, 0, 2], atol=1e-5)
+    np.testing.assert_allclose(model.predict(np.array([[2.0]]))[0], 9, atol=1e-4)
+
+
+def test_information_is_the_fall_in_the_weights_entropy(encoder):
+    points = np.random.default_rng(0).uniform(0, 1, (12, 2))
+    model = BayesianLinearRegression(encoder, 0.1)
+    promised = information(model.joint_covariance(points), 0.3)
+    before = np.linalg.slogdet(model.covariance)[1]
+    model.update(points, np.zeros(12), 0.3)
+    assert promised == pytest.approx((before - np.linalg.slogdet(model.covariance)[1]) / 2)

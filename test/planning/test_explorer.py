@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from surveys import SQUARE, along, bump, hills, lanes, noisy, rms, scatter
+
+from ssp_explorer import Explorer
+from ssp_explorer.planning import Area, NoGoal
+from ssp_explorer.planning.ssp_mi import MutualInformationRule
+
+
+def drive(explorer, field, start=(0.0, 0.0)):
+    route = [np.array(start)]
+    while (goal := explorer.next_waypoint(route[-1])) is not None:
+        points = along([route[-1], goal])
+        explorer.observe(points, noisy(field(points), seed=len(route)))
+        route.append(goal)
+    return np.array(route)
+
+
+def length(route):
+    return np.linalg.norm(np.diff(route, axis=0), axis=1).sum()
+
+
+def test_mapping_spends_the_budget_and_learns_the_field():
+    explorer, asked = Explorer(SQUARE, budget=800), scatter(300)
+    assert 750 < length(drive(explorer, hills)) <= 800
+    assert rms(explorer.model.predict(asked)[0] - hills(asked)) < 0.12
+
+
+def test_the_same_seed_gives_the_same_route():
+    first, second = (drive(Explorer(SQUARE, budget=200, seed=3), hills) for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+
+
+def test_goals_stay_in_a_polygon():
+    area = Area([(0, 0), (100, 0), (100, 30), (30, 30), (30, 100), (0, 100)])
+    route = drive(Explorer(area.bounds, area=area, budget=300), hills, start=(-10, 5))
+    assert len(route) > 3
+    assert area.contains(route[1:]).all()
+
+
+def test_algorithm_1_goes_to_the_highest_known_ground():
+    explorer, points = Explorer(SQUARE, objective="ssp_mi"), lanes(8)
+    explorer.observe(points, noisy(bump(points, (70, 30), 12)))
+    assert np.linalg.norm(explorer.next_waypoint((0, 0)) - (70, 30)) < 5
+    xs = ys = np.linspace(0, 100, 11)
+    assert np.unravel_index(explorer.acquisition(xs, ys).argmax(), (11, 11)) == (3, 7)
+
+
+def test_the_rule_is_algorithm_1():
+    rule, mean, variance = MutualInformationRule(), np.array([1.0, 0.0]), np.array([0.0, 4.0])
+    assert rule.choose(mean, variance) == 1
+    assert rule.gamma == 4
+    np.testing.assert_allclose(rule.score(mean, variance), [1, np.sqrt(8) - 2])
+    assert rule.choose(mean, variance) == 0
+
+
+def test_avoided_places_are_not_offered_and_blocked_is_not_finished():
+    explorer = Explorer(SQUARE)
+    first = explorer.next_waypoint((0, 0))
+    explorer.avoid([first], 20)
+    assert np.linalg.norm(explorer.next_waypoint((0, 0)) - first) > 20
+    explorer.avoid([(50, 50)], 200)
+    with pytest.raises(NoGoal):
+        explorer.next_waypoint((0, 0))
+    explorer.avoid([], 0)
+    assert explorer.next_waypoint((0, 0)) is not None
+
+
+def test_measured_distance_overrides_straight_lines():
+    assert Explorer(SQUARE, budget=100).next_waypoint((0, 0), travelled=100) is None
+
+
+@pytest.mark.parametrize("options", [{"objective": "roam"}, {"budget": -1}, {"min_leg": 0}])
+def test_a_bad_option_is_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        Explorer(SQUARE, **options)

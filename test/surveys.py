@@ -1,0 +1,46 @@
+"""Tracks and fields that the tests share."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from benchmarks.exact_gp import matern
+
+SQUARE = [(0.0, 100.0), (0.0, 100.0)]
+
+
+def along(corners, step=0.5):
+    """Points every `step` metres on the lines between the corners."""
+    corners = np.asarray(corners, dtype=float)
+    distance = np.append(0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1)))
+    marks = np.arange(0, distance[-1], step)
+    return np.column_stack([np.interp(marks, distance, axis) for axis in corners.T])
+
+
+def lanes(count, step=0.5):
+    ys = (np.arange(count) + 0.5) * 100 / count
+    return along([(x, y) for i, y in enumerate(ys) for x in (1, 99)[:: 1 - 2 * (i % 2)]], step)
+
+
+def hills(points):
+    return np.sin(points[:, 0] / 14) * np.cos(points[:, 1] / 11) + points[:, 0] / 100
+
+
+def bump(points, centre, width):
+    return np.exp(-((points - centre) ** 2).sum(axis=1) / (2 * width**2))
+
+
+def noisy(values, deviation=0.02, seed=0):
+    return values + np.random.default_rng(seed).normal(0, deviation, len(values))
+
+
+def scatter(count, seed=0):
+    return np.random.default_rng(seed).uniform(0, 100, (count, 2))
+
+
+def matern_draw(points, length_scale, seed):
+    covariance = matern(cdist(points, points), length_scale) + 1e-9 * np.eye(len(points))
+    return np.linalg.cholesky(covariance) @ np.random.default_rng(seed).normal(size=len(points))
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
