@@ -1,6 +1,6 @@
 """CPU and memory of the node with 50 Hz inputs, while it plans and drives. Linux only.
 
-Usage: python benchmarks/node.py [--seconds 60] [--speed 2] [--tf]
+Usage, with the package installed: python benchmarks/node.py [--seconds 60] [--speed 2] [--tf]
 """
 
 from __future__ import annotations
