@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
+from shapely.geometry import Polygon
 
 from ssp_explorer.arrays import Bools, Floats, as_bounds, as_floats, as_points
 
@@ -14,11 +15,12 @@ class Area:
     def __init__(self, vertices: ArrayLike) -> None:
         corners = as_points(vertices, "an area's corners")
         self.vertices = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
-        x, y = (self.vertices - self.vertices[:1]).T
-        size = abs(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
-        if len(x) < 3 or size <= 1e-9 * (np.ptp(x) + np.ptp(y)) ** 2:
-            raise ValueError(f"an area must enclose some ground, got {corners.tolist()}")
-        self.side = float(np.sqrt(size))
+        polygon = Polygon(self.vertices if len(self.vertices) > 2 else None)
+        if not polygon.is_valid or polygon.area <= 1e-9 * polygon.length**2:
+            raise ValueError(
+                f"an area must enclose ground without crossing itself, got {corners.tolist()}"
+            )
+        self.side = float(np.sqrt(polygon.area))
         self.bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
 
     @classmethod
