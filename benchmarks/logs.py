@@ -20,12 +20,12 @@ LOGS = (
 )
 
 
-def split(data: Path, name: str, fold: int = 3) -> tuple[Floats, Floats]:
+def split(data: Path, name: str, fold: int = 2) -> tuple[Floats, Floats]:
     """Training and test rows of t, x, y, value: every fourth of 24 runs, or the second survey."""
     rows = np.loadtxt(data / "logs" / f"{name}.csv", delimiter=",", skiprows=1)
     if name == "magnetic_robot_1":
         other = np.loadtxt(data / "logs" / "magnetic_robot_2.csv", delimiter=",", skiprows=1)
-        return (rows, other) if fold % 2 else (other, rows)
+        return (other, rows) if fold % 2 else (rows, other)
     held = np.arange(len(rows)) * 24 // len(rows) % 4 == fold
     return rows[~held], rows[held]
 
@@ -47,7 +47,7 @@ def ours(train: Floats, test: Floats) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fold", type=int, choices=range(4), default=3, help="runs to hold out")
+    parser.add_argument("--fold", type=int, choices=range(4), default=2, help="runs to hold out")
     fold = parser.parse_args().fold
     print("| Log | Exact GP: error / held | Ours: error / held | Ratio |\n|---|---|---|---|")
     results = []

@@ -17,12 +17,12 @@ from ssp_explorer.model.trials import Trials, cut_trials
 # Prior centre, prior width, lower and upper limit of each unknown.
 UNKNOWNS = np.array(
     [
-        [0.0, 0.25, -3.0, 5.0],  # log amplitude
+        [0.0, 0.15, -3.0, 5.0],  # log amplitude
         [np.log(0.2), 0.8, np.log(0.005), np.log(2.0)],  # log length scale
         [np.log(0.1), 1.5, -7.0, 1.5],  # log fine amplitude
-        [np.log(0.2), 0.6, np.log(0.01), np.log(0.6)],  # log fine over broad length scale
-        [0.0, 0.07, -0.7, 0.7],  # stretch along the axes
-        [0.0, 0.07, -0.7, 0.7],  # stretch along the diagonals
+        [np.log(0.2), 0.3, np.log(0.01), np.log(0.6)],  # log fine over broad length scale
+        [0.0, 0.035, -0.7, 0.7],  # stretch along the axes
+        [0.0, 0.035, -0.7, 0.7],  # stretch along the diagonals
         [np.log(0.05), 2.0, -8.0, 1.0],  # log noise
         [np.log(0.03), 2.0, -8.0, 0.5],  # log drift
         [np.log(0.12), 0.4, np.log(0.02), np.log(0.4)],  # log drift length
