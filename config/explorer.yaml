@@ -15,6 +15,8 @@
     budget: 0.0
     # Finest detail to model, in metres; 0 derives it from the area.
     resolution: 0.0
+    # The SSP frequencies of the model: lattice, hexagonal or random. The lattice is the fastest.
+    encoder: lattice
     seed: 0
 
     # Path to the number in the sensor's message, such as data[2] or vector.z.

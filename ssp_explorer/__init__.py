@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ssp_explorer.model import FieldModel
     from ssp_explorer.planning import Explorer
+    from ssp_explorer.planning.search import Search, maximize
 
-__all__ = ["Explorer", "FieldModel"]
+__all__ = ["Explorer", "FieldModel", "Search", "maximize"]
 
-_HOMES = {"Explorer": "planning", "FieldModel": "model"}
+_HOMES = {"Explorer": "planning", "FieldModel": "model", "Search": "planning.search", "maximize": "planning.search"}
 
 
 def __getattr__(name: str) -> Any:

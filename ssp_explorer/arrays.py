@@ -103,7 +103,7 @@ def as_bounds(bounds: ArrayLike, *, dimensions: int | None = 2) -> Floats:
     shaped = array.ndim == 2 and array.shape[1] == 2 and dimensions in (None, len(array))
     if not (shaped and array.size and np.isfinite(array).all() and (np.diff(array) > 0).all()):
         raise ValueError(
-            "bounds must be [(x_min, x_max), (y_min, y_max)], finite and with each minimum "
+            "bounds must be like [(x_min, x_max), (y_min, y_max)], finite and with each minimum "
             f"below its maximum, got {array.tolist()}"
         )
     return array.copy()
@@ -115,6 +115,13 @@ def positive(value: float, name: str) -> float:
     if array.ndim or not 0 < array < np.inf:
         raise ValueError(f"{name} must be a finite number above zero, got {value!r}")
     return float(array)
+
+
+def whole(value: object, name: str, least: int) -> int:
+    """`value` as an integer that is at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}")
+    return int(value)
 
 
 def inside(points: Floats, box: Floats) -> Bools:

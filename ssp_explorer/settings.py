@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any
 
 from ssp_explorer.mission.fields import FieldError, parse_path
+from ssp_explorer.model.frequencies import ENCODERS
 from ssp_explorer.planning import OBJECTIVES, Area
 
 NAVIGATORS = ("nav2", "topic", "none")
@@ -89,6 +90,7 @@ class Settings:
     resolution: float = _setting(
         0.0, "Finest detail to model, in metres; 0 derives it from the area.", minimum=0
     )
+    encoder: str = _setting("lattice", "The SSP frequencies of the model.", choices=ENCODERS)
     seed: int = _setting(0, "Seed of all random choices.", minimum=0)
     measurement_field: str = _setting(
         "",
@@ -152,6 +154,7 @@ class Settings:
             "objective": self.objective,
             "budget": self.budget or None,
             "resolution": self.resolution or None,
+            "encoder": self.encoder,
             "seed": self.seed,
         }
 

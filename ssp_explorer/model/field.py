@@ -24,6 +24,7 @@ from ssp_explorer.model.cells import (
     summaries_of,
 )
 from ssp_explorer.model.fitting import fit_hyperparameters
+from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.regression import information
 from ssp_explorer.model.spikes import SpikeGate
@@ -40,11 +41,13 @@ LARGEST_VALUE = 1e100  # squares of larger ones could overflow
 class FieldModel:
     """Learns a field over `bounds`, [(x_min, x_max), (y_min, y_max)] in metres.
 
-    `resolution` is the size of the smallest detail worth keeping, in metres. `update` only
-    summarises readings; the regression catches up when it is next asked something.
+    `resolution` is the size of the smallest detail worth keeping, in metres. `encoder` is
+    "lattice", "hexagonal" or "random". `update` only summarises readings; the regression catches
+    up when it is next asked something.
     """
 
-    def __init__(self, bounds: ArrayLike, *, resolution: float | None = None) -> None:
+    def __init__(self, bounds: ArrayLike, *, resolution: float | None = None, encoder: str = "lattice") -> None:
+        self.encoder = check_encoder(encoder)
         self.bounds = as_bounds(bounds)
         self.side = side_of(self.bounds)
         size = self.side / STORED_CELLS
@@ -170,7 +173,7 @@ class FieldModel:
                 evidence = self._evidence_in(near)
             finer = [self._near(self._store.level(0).summaries)] if self._level else []
             kernel = fit_hyperparameters(near, finer, self.side)
-            self._surface = Surface(kernel, self._box_around(near, table.size), table.summaries)
+            self._surface = Surface(kernel, self._box_around(near, table.size), table.summaries, self.encoder)
             self._evidence = evidence
         self._modelled = self.readings
         return self._surface

@@ -48,11 +48,15 @@ class BayesianLinearRegression:
 
     def absorb(self, features: Floats, values: Floats) -> Step:
         """Take in k observations features . w + e, where e is independent with variance one."""
-        gains = self._gains(features)
-        root = _root_of_one_plus(gains @ features.T)
-        solved = np.column_stack([gains, values - features @ self.weights])
-        solved = solve_triangular(root, solved, lower=True, check_finite=False)
-        step = Step(solved[:, :-1], solved[:, -1])
+        gains = self.gains(features)
+        errors = values - features @ self.weights
+        if len(values) == 1:  # the common case, without the overhead of a solver
+            deviation = np.sqrt(1 + gains[0] @ features[0])
+            step = Step(gains / deviation, errors / deviation)
+        else:
+            root, sides = _root_of_one_plus(gains @ features.T), np.column_stack([gains, errors])
+            solved = solve_triangular(root, sides, lower=True, check_finite=False)
+            step = Step(solved[:, :-1], solved[:, -1])
         self.weights += step.surprises @ step.directions
         self._owed = np.vstack([self._owed, step.directions])
         if len(self._owed) >= OWED:
@@ -73,9 +77,10 @@ class BayesianLinearRegression:
     def joint_covariance(self, points: Floats) -> Floats:
         """The (n, n) covariance of f at the points: F S F'."""
         features = self.encoder.encode(points)
-        return self._gains(features) @ features.T
+        return self.gains(features) @ features.T
 
-    def _gains(self, features: Floats) -> Floats:
+    def gains(self, features: Floats) -> Floats:
+        """F S, for (n, dim) features F and the covariance S."""
         return features @ self._covariance - features @ self._owed.T @ self._owed
 
     def _settle(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssp_explorer.arrays import Floats, Grid, Places, inside, points_of
-from ssp_explorer.model.basis import lattice_basis
+from ssp_explorer.model.basis import choose_basis
 from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, VALUE, X
 from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.regression import BLOCK, BayesianLinearRegression
@@ -19,14 +19,14 @@ UNSEEN = 0.1  # detail of this share of a cell's noise variance is not worth a f
 class Surface:
     """The posterior over `box` given the summaries, among `cells`, that lie in it."""
 
-    def __init__(self, kernel: Hyperparameters, box: Floats, cells: Floats) -> None:
+    def __init__(self, kernel: Hyperparameters, box: Floats, cells: Floats, encoder: str) -> None:
         self.kernel, self.box = kernel, box
         self._centre = box.mean(axis=1)
         self._taken = cells[:, : VALUE + 1].copy()
         cells = cells[inside(cells[:, POSITION], box)]
         typical = np.asarray(np.median(cells[:, COUNT]) if len(cells) else 1.0)
         noise = float(kernel.cell_noise(typical)) + kernel.drift**2
-        self.basis = lattice_basis(kernel, box, UNSEEN * noise)
+        self.basis = choose_basis(encoder, kernel, box, UNSEEN * noise)
         self._regression = BayesianLinearRegression(self.basis.encoder, self.basis.variances)
         self._maps: list[tuple[Grid, Floats, Floats]] = []
         for rows in self._whitened(cells[np.argsort(cells[:, ODOMETER])]):

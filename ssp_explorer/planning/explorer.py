@@ -33,6 +33,7 @@ class Explorer:
         budget: float | None = None,
         seed: int = 0,
         resolution: float | None = None,
+        encoder: str = "lattice",
         area: Area | None = None,
         min_leg: float | None = None,
     ) -> None:
@@ -40,7 +41,7 @@ class Explorer:
             raise ValueError(f"objective must be one of {OBJECTIVES}, got {objective!r}")
         self.objective = objective
         self.budget = np.inf if budget is None else positive(budget, "budget")
-        self.model = FieldModel(bounds, resolution=resolution)
+        self.model = FieldModel(bounds, resolution=resolution, encoder=encoder)
         self.area = area or Area.from_bounds(bounds)
         self.min_leg = self.area.side / 50 if min_leg is None else positive(min_leg, "min_leg")
         self.travelled = 0.0

@@ -11,9 +11,13 @@ class MutualInformationRule:
     def __init__(self) -> None:
         self.gamma = 0.0
 
-    def score(self, mean: Floats, variance: Floats) -> Floats:
+    def score(self, mean: float | Floats, variance: float | Floats) -> Floats:
         """Lines 5 and 6: mu + sqrt(gamma + sigma^2) - sqrt(gamma)."""
         return np.asarray(mean + np.sqrt(self.gamma + variance) - np.sqrt(self.gamma))
+
+    def slope(self, variance: float) -> float:
+        """The derivative of the score by the variance."""
+        return float(0.5 / np.sqrt(self.gamma + variance))
 
     def choose(self, mean: Floats, variance: Floats) -> int:
         """The index of the best candidate, whose variance joins gamma (line 9)."""

@@ -20,7 +20,7 @@ _MAX_BATCH = 10_000  # readings, so that a slow robot with a fast sensor needs l
 
 # The explorer's settings that matter on a simulated mission, and the help of those that
 # `fit_to_field` gives another default.
-MISSION_SETTINGS = ("area", "objective", "budget", "resolution", "seed")
+MISSION_SETTINGS = ("area", "objective", "budget", "resolution", "encoder", "seed")
 FIELD_DEFAULT_HELP = {
     "area": "Where to explore, in metres: x_min,y_min,x_max,y_max or a polygon's x,y pairs. "
     "By default, the whole field.",

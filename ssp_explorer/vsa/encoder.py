@@ -8,6 +8,7 @@ import numpy as np
 from ssp_explorer.arrays import Floats, Places, points_of
 
 CHUNK = 1024  # points encoded at a time, so that places x features is never held
+MOST_TABULATED = 25_000_000  # numbers; 200 MB
 
 
 class Encoder(Protocol):
@@ -23,6 +24,23 @@ class Encoder(Protocol):
 
     def encode(self, points: Floats) -> Floats:
         """(n, inputs) points to (n, dim) vectors."""
+
+
+class Tabulated:
+    """An encoder that remembers the vectors of one set of points, unless they are too many."""
+
+    def __init__(self, encoder: Encoder, points: Floats) -> None:
+        self.dim, self._encoder, self._points = encoder.dim, encoder, points
+        fits = len(points) * encoder.dim <= MOST_TABULATED
+        self._table = np.vstack([encoder.encode(run) for run in chunks(points)]) if fits else None
+
+    def encode(self, points: Floats) -> Floats:
+        return self._encoder.encode(points)
+
+    def linear_form(self, weights: Floats, places: Places) -> Floats:
+        if places is self._points and self._table is not None:
+            return weights @ self._table.T
+        return linear_form(self._encoder, weights, places)
 
 
 def chunks(points: Floats) -> Iterator[Floats]:

@@ -15,6 +15,7 @@ class FourierEncoder:
 
     def __init__(self, frequencies: Floats) -> None:
         self.frequencies = frequencies  # radians per unit of input
+        self._last: tuple[Grid, np.ndarray, np.ndarray] | None = None
 
     @property
     def dim(self) -> int:
@@ -29,6 +30,14 @@ class FourierEncoder:
         features[:, 1:] = np.ascontiguousarray(self.phasors(points)).view(float)
         return features
 
+    def encode_with_gradient(self, point: Floats) -> Floats:
+        """One point's features, then their derivatives by each input, as (1 + inputs, dim)."""
+        rows = np.zeros((1 + len(point), self.dim))
+        rows[:1] = self.encode(point[None])
+        rows[1:, 1::2] = -self.frequencies.T * rows[0, 2::2]
+        rows[1:, 2::2] = self.frequencies.T * rows[0, 1::2]
+        return rows
+
     def to_ssp(self, features: Floats) -> Floats:
         """The unit-length SSPs, (n, dim), that these (n, dim) features stand for."""
         spectrum = np.hstack([features[:, :1], features[:, 1::2] + 1j * features[:, 2::2]])
@@ -38,8 +47,17 @@ class FourierEncoder:
         """See `vsa.linear_form`. On a grid, the phasors split into an x and a y factor."""
         if not isinstance(places, Grid):
             return np.hstack([weights @ self.encode(run).T for run in chunks(places)])
-        across = np.exp(-1j * np.outer(places.xs, self.frequencies[:, 0])).view(float)
-        along = np.exp(1j * np.outer(places.ys, self.frequencies[:, 1]))
+        across, along = self._factors(places)
         amplitudes = weights[:, 1::2] - 1j * weights[:, 2::2]
         maps = [((along * row).view(float) @ across.T).ravel() for row in amplitudes]
         return np.asarray(maps + weights[:, :1])
+
+    def _factors(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        """The conjugate x factor as real pairs, and the y factor; kept for the last grid."""
+        if self._last is None or self._last[0] is not grid:
+            across = np.exp(-1j * np.outer(grid.xs, self._axis_frequencies(0))).view(float)
+            self._last = grid, across, np.exp(1j * np.outer(grid.ys, self._axis_frequencies(1)))
+        return self._last[1:]
+
+    def _axis_frequencies(self, axis: int) -> Floats:
+        return self.frequencies[:, axis]

@@ -23,6 +23,8 @@ class LatticeEncoder(FourierEncoder):
         super().__init__(indices * self._steps)
 
     def phasors(self, points: Floats) -> np.ndarray:
+        if len(points) < 4:
+            return super().phasors(points)
         across, along = (self._powers(points[:, axis], axis, self._reach[axis]) for axis in (0, 1))
         columns = self.indices + self._reach
         return np.asarray(across.take(columns[:, 0], axis=1) * along.take(columns[:, 1], axis=1))
@@ -57,6 +59,9 @@ class LatticeEncoder(FourierEncoder):
         table[centre] += matrix[0, 0]
         return np.asarray(self._series(table.reshape(1, height, width), places)[0])
 
+    def _axis_frequencies(self, axis: int) -> Floats:
+        return np.arange(-2 * self._reach[axis], 2 * self._reach[axis] + 1) * self._steps[axis]
+
     def _powers(self, coordinates: Floats, axis: int, reach: int) -> np.ndarray:
         """exp(i n step x) for n from -reach to reach, as (len(x), 2 reach + 1)."""
         first = np.exp(1j * self._steps[axis] * coordinates)[:, None]
@@ -67,8 +72,10 @@ class LatticeEncoder(FourierEncoder):
         """The real parts of k Fourier series, given as (k, y order, x order) coefficients."""
         y_reach, x_reach = tables.shape[1] // 2, tables.shape[2] // 2
         if isinstance(places, Grid):
-            across = self._powers(-places.xs, 0, x_reach).view(float)
-            rows = (self._powers(places.ys, 1, y_reach) @ tables).view(float)
+            across, along = self._factors(places)
+            x_cut, y_cut = 2 * self._reach - (x_reach, y_reach)
+            across = across[:, 2 * x_cut : across.shape[1] - 2 * x_cut]
+            rows = (along[:, y_cut : along.shape[1] - y_cut] @ tables).view(float)
             return np.asarray(rows.reshape(-1, across.shape[1]) @ across.T).reshape(len(tables), -1)
         return np.hstack(
             [

@@ -54,6 +54,13 @@ def test_units_and_origin_do_not_matter(scale, offset, size, origin):
     assert model.hyperparameters.noise / scale == pytest.approx(0.02, rel=0.3)
 
 
+@pytest.mark.parametrize("encoder", ["hexagonal", "random"])
+def test_the_other_ssp_encoders_map_a_field(encoder):
+    points, xs = lanes(10), np.linspace(0, 100, 20)
+    model = fitted(points, noisy(hills(points)), encoder=encoder)
+    assert rms(model.predict_grid(xs, xs)[0].ravel() - hills(Grid(xs, xs).points)) < 0.05
+
+
 def test_no_readings_give_a_flat_prior():
     mean, variance = FieldModel(SQUARE).predict(scatter(50))
     assert (mean == 0).all()
@@ -175,6 +182,7 @@ def test_the_callers_arrays_may_be_reused():
     [
         (lambda: FieldModel([(0, 0), (0, 1)]), "each minimum below its maximum"),
         (lambda: FieldModel([0, 0, 1, 1]), "bounds must be"),
+        (lambda: FieldModel(SQUARE, encoder="square"), "encoder must be one of lattice"),
         (lambda: FieldModel(SQUARE, resolution=0), "resolution must be"),
         (lambda: FieldModel(SQUARE, resolution=1e-9), "too large for a resolution"),
         (lambda: FieldModel(SQUARE).update(np.zeros((4, 3)), np.zeros(4)), r"shape \(n, 2\)"),

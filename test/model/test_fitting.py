@@ -7,7 +7,7 @@ from scipy.special import j0
 from surveys import along, hills, noisy, scatter
 
 from ssp_explorer.model import Hyperparameters, fitting
-from ssp_explorer.model.basis import lattice_basis
+from ssp_explorer.model.basis import choose_basis
 from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, VALUE, CellTable, summaries_of
 from ssp_explorer.model.surface import Surface
 from ssp_explorer.model.trials import cut_trials
@@ -40,9 +40,10 @@ def test_the_spectrum_is_the_transform_of_the_covariance():
 
 
 @pytest.mark.parametrize("length_scale", [5, 15, 50])
-def test_the_lattice_prior_has_the_kernels_variogram(length_scale):
+@pytest.mark.parametrize("name", ["lattice", "hexagonal", "random"])
+def test_the_prior_has_the_kernels_variogram(name, length_scale):
     kernel, points = replace(KERNEL, length_scale=length_scale), scatter(60) - 50
-    basis = lattice_basis(kernel, BOX, 0.0)
+    basis = choose_basis(name, kernel, BOX, 0.0)
     features = basis.encoder.encode(points)
     covariance = features * basis.variances @ features.T + basis.detail * np.eye(60)
     variogram = (np.diag(covariance)[:, None] + np.diag(covariance)) / 2 - covariance
@@ -51,7 +52,7 @@ def test_the_lattice_prior_has_the_kernels_variogram(length_scale):
 
 
 def test_the_surface_equals_a_dense_gp_with_correlated_noise(cells):
-    surface, asked = Surface(KERNEL, BOX, cells), scatter(50, seed=5)
+    surface, asked = Surface(KERNEL, BOX, cells, "lattice"), scatter(50, seed=5)
     points = cells[:, POSITION]
     shared = KERNEL.covariance(KERNEL.distance(asked[:, None] - points)) + KERNEL.variance
     blend = np.linalg.solve(dense_covariance(KERNEL, cells) + KERNEL.variance, shared.T)
