@@ -30,7 +30,7 @@ setup(
         "shapely>=1.8",
         "tqdm>=4.57",
     ],
-    extras_require={"test": ["pytest", "pytest-timeout", "PyYAML"]},
+    extras_require={"benchmark": ["GPy>=1.13"], "test": ["pytest", "pytest-timeout", "PyYAML"]},
     python_requires=">=3.10",
     entry_points={
         "console_scripts": [

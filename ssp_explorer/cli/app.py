@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Sequence
-from importlib import metadata
+from importlib import import_module, metadata
 
-from ssp_explorer.cli import simulate
 from ssp_explorer.cli.errors import exit_status
 
-# Each has add_options(parser) and run(args), and imports what is slow only when it runs.
-COMMANDS = {"simulate": simulate}
+# Each is a module here with add_options(parser) and run(args). Only the chosen one is imported.
+COMMANDS = {
+    "simulate": "explore a simulated field without ROS",
+    "paper": "rerun the experiment of the paper on SSP-MI",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="ssp-explorer", description="Map a scalar field, and choose where to measure it."
     )
     parser.add_argument("--version", action="version", version=_version())
     subparsers = parser.add_subparsers(dest="command", required=True)
-    for name, command in COMMANDS.items():
-        command.add_options(
-            subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
-        )
-    args = parser.parse_args(argv)
-    return exit_status(f"{parser.prog} {args.command}", lambda: COMMANDS[args.command].run(args))
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary)
+        if name in words:
+            command = import_module(f"{__package__}.{name}")
+            subparser.description = command.__doc__
+            subparser.set_defaults(run=command.run)
+            command.add_options(subparser)
+    args = parser.parse_args(words)
+    return exit_status(f"{parser.prog} {args.command}", lambda: args.run(args))
 
 
 def _version() -> str:

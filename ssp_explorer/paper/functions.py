@@ -18,6 +18,7 @@ class Function:
     formula: Callable[[Floats, Floats], Floats]
     bounds: tuple[tuple[float, float], tuple[float, float]]
     scale: float
+    maximum: float  # after scaling, over the whole box
 
     def __call__(self, points: Floats) -> Floats:
         """The scaled values, (n,), at (n, 2) points."""
@@ -56,13 +57,13 @@ def _drop_wave(x: Floats, y: Floats) -> Floats:
     return np.asarray(-(1 + np.cos(12 * radius)) / (radius**2 / 2 + 2))
 
 
-HIMMELBLAU = Function("Himmelblau", _himmelblau, ((-5, 5), (-5, 5)), -1 / 100)
-BRANIN_HOO = Function("Branin-Hoo", _branin_hoo, ((-5, 10), (0, 15)), -1)
-GOLDSTEIN_PRICE = Function("Goldstein-Price", _goldstein_price, ((-2, 2), (-2, 2)), -1e-5)
+HIMMELBLAU = Function("Himmelblau", _himmelblau, ((-5, 5), (-5, 5)), -1 / 100, 0)
+BRANIN_HOO = Function("Branin-Hoo", _branin_hoo, ((-5, 10), (0, 15)), -1, -5 / (4 * np.pi))
+GOLDSTEIN_PRICE = Function("Goldstein-Price", _goldstein_price, ((-2, 2), (-2, 2)), -1e-5, -3e-5)
 TABLE_I = (HIMMELBLAU, BRANIN_HOO, GOLDSTEIN_PRICE)
 
 HELD_OUT = (
-    Function("Holder table", _holder_table, ((-10, 10), (-10, 10)), -1),
-    Function("Styblinski-Tang", _styblinski_tang, ((-5, 5), (-5, 5)), -1),
-    Function("Drop-wave", _drop_wave, ((-5.12, 5.12), (-5.12, 5.12)), -1),
+    Function("Holder table", _holder_table, ((-10, 10), (-10, 10)), -1, 19.20850257),
+    Function("Styblinski-Tang", _styblinski_tang, ((-5, 5), (-5, 5)), -1, 78.33233141),
+    Function("Drop-wave", _drop_wave, ((-5.12, 5.12), (-5.12, 5.12)), -1, 1),
 )
