@@ -21,7 +21,7 @@ def per_input(values: ArrayLike, inputs: int, name: str) -> Floats:
             f"{name} must be one finite number above zero, or one for each of {inputs} inputs, "
             f"got {array.tolist()}"
         )
-    return np.full(inputs, 1.0) * array
+    return np.full(inputs, array)
 
 
 def as_matrix(values: ArrayLike, name: str) -> Floats:

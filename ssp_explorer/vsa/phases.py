@@ -56,6 +56,7 @@ def triangular() -> Distribution:
 def discrete(period: int) -> Distribution:
     """The phases of the `period` roots of unity, which give a sinc that repeats every `period`."""
     levels = 2 * np.pi * np.fft.fftfreq(whole(period, "period", 2))
+    levels = np.append(levels, -levels)  # an even period's -pi needs +pi, or inputs would interact
     return independent(
         lambda rng, shape: rng.choice(levels, shape),
         lambda d: np.cos(d[..., None] * levels).mean(axis=-1),
