@@ -95,7 +95,7 @@ class ExactGP:
         link = self._covariance(point, self._points)
         if count:
             link = blas.dtpsv(count, self._factor, link, trans=1)
-        deviation = np.sqrt(max(variance - link @ link, 0.0) + noise + JITTER)
+        deviation = np.sqrt(max(variance - float(link @ link), 0.0) + noise + JITTER)
         row = (self._covariance(point, self._candidates) - link @ self._rows[:count]) / deviation
         surprise = (value - link @ self._surprises) / deviation
         self._mean += surprise * row

@@ -9,8 +9,10 @@ from ssp_explorer.vsa import random_ssp
 
 # The paper gives none of these. The prior on the SSP's weights is taken as N(0, I).
 DIM = 257
-BETA = 1.0  # the noise's precision
-LENGTH_SCALES = np.geomspace(0.01, 10, 31)  # tried first, in widths of the candidates' box
+BETA = 100.0  # the noise's precision
+# Tried first, in widths of the candidates' box. Equation 4 needs the floor: it scores a fit on its
+# own data, and so rewards a length scale too short to say anything between the samples.
+LENGTH_SCALES = np.geomspace(0.2, 10, 20)
 
 
 def fit_length_scale(points: Floats, values: Floats, width: float, seed: int) -> float:

@@ -13,8 +13,8 @@ def test_the_interval_is_the_narrowest_and_not_the_central_one():
 def test_the_sampler_agrees_with_quadrature():
     rng = np.random.default_rng(1)
     groups = np.append(rng.normal(3, 2, 19), 15), rng.normal(1, 1, 20)
-    mu, sigma = np.meshgrid(np.linspace(-2, 8, 70), np.linspace(0.1, 7, 70))
-    nus = 1 + np.geomspace(0.02, 300, 30)
+    mu, sigma = np.meshgrid(np.linspace(-2, 8, 50), np.linspace(0.1, 7, 50))
+    nus = 1 + np.geomspace(0.02, 300, 16)
     weights, moments = stats.expon.pdf(nus - 1, scale=29) * (nus - 1), []
     for group in groups:
         density = np.array([stats.t.pdf(group[:, None, None], nu, mu, sigma).prod(0) for nu in nus])

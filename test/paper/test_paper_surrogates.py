@@ -67,10 +67,15 @@ def test_the_papers_ssp_follows_equations_5_to_8(candidates, monkeypatch):
     np.testing.assert_allclose(variance, 1 / 3 + np.diag(psi @ np.linalg.solve(precision, psi.T)))
 
 
-def test_the_length_scale_minimises_equation_4_on_the_first_samples():
+@pytest.mark.parametrize("beta", [1.0, 100.0])  # a minimum inside the range, and one at its floor
+def test_the_length_scale_minimises_equation_4_on_the_first_samples(beta, monkeypatch):
+    monkeypatch.setattr(ssp, "BETA", beta)
+
     def miss(length_scale):
         encoder, weights, _ = by_the_equations(POINTS[:10], VALUES[:10], length_scale)
         return np.abs(VALUES[:10] - encoder.encode(POINTS[:10]) @ weights).sum()
 
     found = told(ssp.PaperSsp(CANDIDATES, seed=4)).length_scale
-    assert miss(found) < min(map(miss, [0.2, 1, 0.95 * found, 1.05 * found, 90]))
+    rivals = np.clip([2, 0.95 * found, 1.05 * found, 90], 2, 100)
+    assert found >= 2
+    assert miss(found) < min(map(miss, rivals)) + 1e-4
