@@ -10,7 +10,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Explorer", "FieldModel", "Search", "maximize"]
 
-_HOMES = {"Explorer": "planning", "FieldModel": "model", "Search": "planning.search", "maximize": "planning.search"}
+_HOMES = {
+    "Explorer": "planning",
+    "FieldModel": "model",
+    "Search": "planning.search",
+    "maximize": "planning.search",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -46,7 +46,9 @@ class FieldModel:
     up when it is next asked something.
     """
 
-    def __init__(self, bounds: ArrayLike, *, resolution: float | None = None, encoder: str = "lattice") -> None:
+    def __init__(
+        self, bounds: ArrayLike, *, resolution: float | None = None, encoder: str = "lattice"
+    ) -> None:
         self.encoder = check_encoder(encoder)
         self.bounds = as_bounds(bounds)
         self.side = side_of(self.bounds)
@@ -173,7 +175,9 @@ class FieldModel:
                 evidence = self._evidence_in(near)
             finer = [self._near(self._store.level(0).summaries)] if self._level else []
             kernel = fit_hyperparameters(near, finer, self.side)
-            self._surface = Surface(kernel, self._box_around(near, table.size), table.summaries, self.encoder)
+            self._surface = Surface(
+                kernel, self._box_around(near, table.size), table.summaries, self.encoder
+            )
             self._evidence = evidence
         self._modelled = self.readings
         return self._surface

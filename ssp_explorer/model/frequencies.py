@@ -93,7 +93,9 @@ def _lattice(
     order = order[: max(FEWEST, int((kernel.variance_above(sizes[order]) > tolerance).sum()))]
     planar = len(periods) == 2
     return Frequencies(
-        LatticeEncoder(indices[order], periods) if planar else FourierEncoder(indices[order] * steps),
+        LatticeEncoder(indices[order], periods)
+        if planar
+        else FourierEncoder(indices[order] * steps),
         2 * kernel.spectrum(sizes[order]) * steps.prod(),
         float(kernel.variance_above(sizes[order[-1]])),
     )

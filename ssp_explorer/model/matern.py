@@ -1,6 +1,7 @@
 """An isotropic Matern 5/2 kernel in any number of dimensions, and its fit to a few samples."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -9,9 +10,8 @@ from scipy.special import betainc, gamma
 from ssp_explorer.arrays import Floats
 
 ORDER = 2.5
-LENGTH_SCALES = np.geomspace(0.03, 1.2, 9)
+LENGTH_SCALES = np.geomspace(0.04, 0.5, 6)
 NUGGETS = np.geomspace(1e-6, 1.0, 13)
-K = dict(l0=0.25, lw=1.0)
 
 
 @dataclass(frozen=True)
@@ -42,24 +42,32 @@ class Matern:
         return float(np.sqrt(2 * ORDER)) / self.length_scale
 
 
-def fit_matern(points: Floats, values: Floats) -> tuple[Matern, float, float]:
-    """The most probable kernel for values about zero, its variance, and the nugget's share."""
+def matern_family(points: Floats) -> tuple[list[Matern], Floats, Floats]:
+    """Kernels of several length scales, their (k, n, n) matrices, and -2 log of their priors."""
     inputs, distance = points.shape[1], cdist(points, points)
     kernels = [Matern(scale * np.sqrt(inputs / 2), inputs) for scale in LENGTH_SCALES]
     grams = np.array([kernel.covariance(distance) for kernel in kernels])
-    best, variance, nugget = fit_gram(grams, values, (np.log(LENGTH_SCALES / K["l0"]) / K["lw"]) ** 2)
-    return kernels[best], variance, nugget
+    return kernels, grams, np.log(LENGTH_SCALES / 0.25) ** 2
 
 
-def fit_gram(grams: Floats, values: Floats, penalties: Floats) -> tuple[int, float, float]:
-    """Which of k (n, n) correlation matrices suits the values, at what variance and nugget.
+class Choice(NamedTuple):
+    """Indices of the best matrix and the best version of the values, and what goes with them."""
 
-    One eigendecomposition of each gives the likelihood of every nugget.
+    gram: int
+    version: int
+    variance: float
+    nugget: float  # as a share of the variance
+
+
+def most_probable(grams: Floats, versions: Floats, penalties: Floats) -> Choice:
+    """Choose among k (n, n) correlation matrices and (v, n) values, with (k, v) penalties.
+
+    One eigendecomposition of each matrix gives the likelihood of every version and nugget.
     """
     spectra, vectors = np.linalg.eigh(grams)
-    spectra = np.maximum(spectra, 0.0)[:, None] + NUGGETS[:, None]
-    variances = ((values @ vectors)[:, None] ** 2 / spectra).mean(axis=2)
+    spectra = np.maximum(spectra, 0.0)[:, :, None] + NUGGETS
+    variances = (versions @ vectors) ** 2 @ (1 / spectra) / versions.shape[1]
     variances[variances == 0] = 1.0  # a function that has been constant so far
-    costs = len(values) * np.log(variances) + np.log(spectra).sum(axis=2)
-    best, nugget = np.unravel_index((costs + penalties[:, None] + 4 * NUGGETS).argmin(), costs.shape)
-    return int(best), float(variances[best, nugget]), float(NUGGETS[nugget])
+    costs = versions.shape[1] * np.log(variances) + np.log(spectra).sum(axis=1, keepdims=True)
+    best = np.unravel_index((costs + penalties[..., None] + 4 * NUGGETS).argmin(), costs.shape)
+    return Choice(int(best[0]), int(best[1]), float(variances[best]), float(NUGGETS[best[2]]))

@@ -1,17 +1,44 @@
 """The model behind `maximize`: an SSP regression that keeps its maps of the candidates fresh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ssp_explorer.arrays import Floats, Grid, Places, points_of
+from ssp_explorer.arrays import Floats, Grid, Ints, Places, points_of
 from ssp_explorer.model.frequencies import choose_frequencies
-from ssp_explorer.model.matern import fit_gram, fit_matern
+from ssp_explorer.model.matern import matern_family, most_probable
 from ssp_explorer.model.regression import BLOCK, BayesianLinearRegression
 from ssp_explorer.vsa import Encoder, FourierEncoder
 from ssp_explorer.vsa.encoder import Tabulated
 
-K = dict(most=200, s=1.0, q=0.5, alpha=4.0, growth=1.5, fit=64, level=0.3)
+FREQUENCIES, TOLERANCE = 128, 1e-4  # at most, and the share of the variance that they may miss
+FITTED = 36  # samples on which the kernel is chosen, at most
+GROWTH, STALLED_GROWTH = 1.3, 1.1  # of the sampled points between refits
+BOLDNESS = 1.4  # factor on the variance that the acquisition rule sees
+LEVEL_VARIANCE = 0.3  # of the unknown mean
+KNEES = np.array([0.1, 0.3, 1.0, 3.0, 10.0])  # tried, in typical gaps below the best value
+
+
+@dataclass(frozen=True)
+class _Warp:
+    """Linear above `top`, and logarithmic from `knee` below it.
+
+    How bad the bad places are should not set the scale on which good ones are compared.
+    """
+
+    top: float
+    knee: float
+    level: float = 0.0
+    unit: float = 1.0
+
+    def __call__(self, values: Floats) -> Floats:
+        gaps = (self.top - values) / self.knee
+        bent = np.maximum(-gaps, 0) - np.log1p(np.maximum(gaps, 0))
+        return np.asarray((bent - self.level) / self.unit)
+
+    def penalty(self, values: Floats) -> float:
+        """-2 log of the Jacobian, which makes likelihoods under different warps comparable."""
+        return float(2 * np.log(self.knee + self.top - values).sum())
 
 
 @dataclass
@@ -42,14 +69,16 @@ class SspSurrogate:
         self._extent = np.diff(bounds)[:, 0] if named else np.ones(len(bounds))
         self._places: Places
         if isinstance(candidates, Grid) and named:
-            x, y = self._scaled(candidates.points[[0, -1]]).T
-            self._places = Grid(np.linspace(*x, len(candidates.xs)), np.linspace(*y, len(candidates.ys)))
+            xs = (candidates.xs - self._origin[0]) / self._extent[0]
+            self._places = Grid(xs, (candidates.ys - self._origin[1]) / self._extent[1])
         else:
             self._places = self._scaled(self._points)
+        self._first_inputs = self._points[:, 0].copy()
         self._samples: dict[bytes, _Sample] = {}
-        self._count = self._first = 0
-        self._due = (0.0, 0.0)  # numbers of points and of values at which to refit
+        self._count = self._first = self._fitted = 0
+        self._values_due, self._ceiling = 0, np.inf  # a count, and a value, that call for a refit
         self._noise = 0.0
+        self.repeating = False  # the last value was from a point sampled before
 
     def update(self, points: Floats, values: Floats) -> None:
         """Take in (n, inputs) points and their (n,) values."""
@@ -57,6 +86,7 @@ class SspSurrogate:
         for point, value in zip(points, values.tolist(), strict=True):
             sample = self._samples.get(point.tobytes()) or self._add(point)
             sample.count += 1
+            self.repeating = sample.count > 1
             shift = value - sample.mean
             sample.mean += shift / sample.count
             sample.scatter += shift * (value - sample.mean)
@@ -65,8 +95,9 @@ class SspSurrogate:
                 surprised |= bool(sample.scatter) and not self._noise
         self._count += len(values)
         self._first = self._first or len(self._samples)
-        outgrown = len(self._samples) >= self._due[0] or self._count >= self._due[1]
-        if changed and (surprised or outgrown or self._warp(values.max()) > self._ceiling):
+        points_due = self._fitted * (STALLED_GROWTH if self.repeating else GROWTH)
+        outdated = surprised or self._count >= self._values_due or values.max() > self._ceiling
+        if len(self._samples) > points_due or (changed and outdated):
             self._refit()
         elif changed:
             self._absorb(list({id(sample): sample for sample in changed}.values()))
@@ -82,44 +113,36 @@ class SspSurrogate:
         rows = self._encoder.encode_with_gradient(self._scaled(point))
         rows[1:] /= self._extent[:, None]
         means = rows @ self._regression.weights
-        spreads = rows @ self._regression.gains(rows[:1])[0] * K["alpha"]
-        return means[0], spreads[0] + K["alpha"] * self._detail, means[1:], 2 * spreads[1:]
+        spreads = rows @ self._regression.gains(rows[:1])[0] * BOLDNESS
+        return means[0], spreads[0] + BOLDNESS * self._detail, means[1:], 2 * spreads[1:]
 
     def _scaled(self, points: Floats) -> Floats:
         return (points - self._origin) / self._extent
 
     def _add(self, point: Floats) -> _Sample:
-        same = np.flatnonzero(self._points[:, 0] == point[0])
+        same = np.flatnonzero(self._first_inputs == point[0])
         same = same[(self._points[same] == point).all(axis=1)]
         sample = _Sample(self._scaled(point), int(same[0]) if len(same) else -1)
         self._samples[point.tobytes()] = sample
         return sample
 
-    def _warp(self, values: Floats) -> Floats:
-        """Linear above the best value at the last refit, and logarithmic below it.
-
-        How bad the bad places are should not set the scale on which good ones are compared.
-        """
-        gaps = (self._top - values) / self._knee
-        return np.asarray((np.maximum(-gaps, 0) - np.log1p(np.maximum(gaps, 0)) - self._level) / self._unit)
-
     def _refit(self) -> None:
         samples = list(self._samples.values())
-        self._due = (K["growth"] * len(samples), 3.0 * self._count)
+        self._fitted, self._values_due = len(samples), 3 * self._count
         points = np.array([sample.point for sample in samples])
         values, counts, scatters = np.array([(s.mean, s.count, s.scatter) for s in samples]).T
-        self._top, self._level, self._unit = values.max(), 0.0, 1.0
-        first = self._top - values[: max(self._first, 10)]
-        self._knee = K["s"] * (np.median(first) or np.ptp(values) or abs(self._top) or 1.0)
-        self._level = (1 - K["q"]) * float(self._warp(values[: len(first)]).mean())
-        rows = np.unique(np.linspace(0, len(samples) - 1, K["fit"]).astype(int))
-        prior, variance, nugget, detail = self._choose_features(points[rows], self._warp(values[rows]))
-        self._unit = float(np.sqrt(variance))
-        self._ceiling = float(self._warp(self._top + self._knee))
-        repeats = max(self._count - len(samples), 1)
-        self._noise = scatters.sum() / repeats / (self._knee * self._unit) ** 2
-        self._detail = max(nugget - self._noise * np.mean(1 / counts[rows]), detail, 1e-8)
+        # Later samples crowd round the peak, so the first ones say what is typical.
+        top, first = values.max(), values[: max(self._first, 10)]
+        gap = np.median(top - first) or np.ptp(values) or abs(top) or 1.0
+        self._ceiling = top + gap
+        warps = [_Warp(top, knee * gap) for knee in KNEES]
+        warps = [replace(warp, level=warp(first).mean()) for warp in warps]
+        rows = np.unique(np.linspace(0, len(samples) - 1, FITTED).astype(int))
+        prior, nugget, detail = self._choose_model(points[rows], values[rows], warps)
 
+        repeats = max(self._count - len(samples), 1)
+        self._noise = scatters.sum() / repeats / (self._warp.knee * self._warp.unit) ** 2
+        self._detail = max(nugget - self._noise * np.mean(1 / counts[rows]), detail, 1e-8)
         encoder = self._encoder
         if not isinstance(self._places, Grid):
             encoder = Tabulated(encoder, self._places)
@@ -128,21 +151,34 @@ class SspSurrogate:
             sample.precision = 0.0
         self._absorb(samples, anew=True)
 
-    def _choose_features(self, points: Floats, values: Floats) -> tuple[Floats, float, float, float]:
-        """Set the encoder; return its prior, the values' variance, the nugget and lost detail."""
+    def _choose_model(
+        self, points: Floats, values: Floats, warps: list[_Warp]
+    ) -> tuple[Floats, float, float]:
+        """Set the encoder and the warp; return the prior, the nugget and the detail left out."""
         self._encoder: Encoder
         if isinstance(self._choice, str):
-            kernel, variance, nugget = fit_matern(points, values)
-            extents = np.ones(points.shape[1])
-            chosen = choose_frequencies(self._choice, kernel, extents, most=K["most"], tolerance=1e-5)
-            self._encoder = chosen.encoder
-            level = 1 - chosen.detail - chosen.shares.sum()
-            return chosen.prior(max(level, 0) + K["level"]), variance, nugget, chosen.detail
-        self._encoder = self._choice
-        features = self._encoder.encode(points)
-        scale = 1 / ((features**2).sum(axis=1).mean() or 1.0)
-        _, variance, nugget = fit_gram(scale * (features @ features.T)[None], values, np.zeros(1))
-        return np.full(self._encoder.dim, scale), variance, nugget, 0.0
+            kernels, grams, penalties = matern_family(points)
+        else:
+            features = self._choice.encode(points)
+            scale = 1 / ((features**2).sum(axis=1).mean() or 1.0)
+            grams, penalties = scale * (features @ features.T)[None], np.zeros(1)
+        penalties = (
+            penalties[:, None]
+            + [warp.penalty(values) for warp in warps]
+            + (np.log(KNEES) / 1.5) ** 2
+        )
+        best = most_probable(grams, np.array([warp(values) for warp in warps]), penalties)
+        self._warp = replace(warps[best.version], unit=np.sqrt(best.variance))
+        if not isinstance(self._choice, str):
+            self._encoder = self._choice
+            return np.full(self._choice.dim, scale), best.nugget, 0.0
+        extents = np.ones(points.shape[1])
+        chosen = choose_frequencies(
+            self._choice, kernels[best.gram], extents, most=FREQUENCIES, tolerance=TOLERANCE
+        )
+        self._encoder = chosen.encoder
+        level = max(1 - chosen.detail - chosen.shares.sum(), 0) + LEVEL_VARIANCE
+        return chosen.prior(level), best.nugget, chosen.detail
 
     def _absorb(self, samples: list[_Sample], *, anew: bool = False) -> None:
         """Tell the regression what is new about each sample, and bring the maps up to date."""
@@ -159,7 +195,7 @@ class SspSurrogate:
         regression = self._regression
         follow = not anew or (len(samples) < BLOCK and self._choice != "lattice")
         if anew and follow:
-            self._smooth = regression.predict(self._places)
+            self._smooth: tuple[Floats, Floats] = regression.predict(self._places)
         for start in range(0, len(samples), BLOCK):
             run = slice(start, start + BLOCK)
             features = self._encoder.encode(points[run]) * weights[run, None]
@@ -171,12 +207,17 @@ class SspSurrogate:
 
         if anew:
             self._trust, self._targets = np.zeros((2, len(self._points)))
+        self._revise_maps(index.astype(int), self._detail * precision, target)
+
+    def _revise_maps(self, index: Ints, trust: Floats, targets: Floats) -> None:
+        """The regression's maps, pulled towards the samples where candidates have their own."""
         on = index >= 0
-        self._trust[index[on].astype(int)] = self._detail * precision[on]
-        self._targets[index[on].astype(int)] = target[on]
-        mean, variance = self._smooth
-        doubt = 1 - self._trust
-        self._maps = (
-            mean + self._trust * (self._targets - mean),
-            K["alpha"] * doubt * (doubt * np.maximum(variance, 0) + self._detail),
-        )
+        self._trust[index[on]], self._targets[index[on]] = trust[on], targets[on]
+        mean, variance = self._smooth[0].copy(), np.abs(self._smooth[1])
+        seen = np.flatnonzero(self._trust > 0)
+        trust = self._trust[seen]
+        mean[seen] += trust * (self._targets[seen] - mean[seen])
+        variance[seen] = (1 - trust) ** 2 * variance[seen] - trust * self._detail
+        variance += self._detail
+        variance *= BOLDNESS
+        self._maps = mean, np.abs(variance, out=variance)

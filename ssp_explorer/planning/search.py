@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from ssp_explorer.arrays import Floats, Grid, Places, as_bounds, as_points, as_values, points_of, whole
+from ssp_explorer.arrays import (
+    Floats,
+    Grid,
+    Places,
+    as_bounds,
+    as_points,
+    as_values,
+    points_of,
+    whole,
+)
 from ssp_explorer.model.frequencies import LATTICE_INPUTS, check_encoder
 from ssp_explorer.model.surrogate import SspSurrogate
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
@@ -40,6 +49,9 @@ class Search:
     `encoder` is a name or an `Encoder`; `surrogate` makes another model from the candidates.
     With `continuous`, each pick is moved uphill, off the grid. Until `initial` values have been
     told, `ask` returns candidates at random.
+
+    With the default model, gamma restarts whenever a point is sampled again, so the search settles
+    only once no candidate's upper bound beats the best value.
     """
 
     def __init__(
@@ -73,16 +85,26 @@ class Search:
         self._shuffled = self._random.permutation(len(self.candidates))
         self._early: list[Samples] | None = []
         self._asked = 0
+        self._settled: tuple[object, Floats] | None = None  # maps, and the pick that they gave
 
     def ask(self) -> Floats:
         """The next point to sample, shape (inputs,)."""
         self._asked += 1
         if self._early is not None:
-            return self.candidates[self._shuffled[(self._asked - 1) % len(self._shuffled)]].copy()
-        mean, variance = self._model.predict()
-        if self._continuous:
-            return self._climb(mean, variance)
-        return self.candidates[self._rule.choose(mean, variance)].copy()
+            return np.array(
+                self.candidates[self._shuffled[(self._asked - 1) % len(self._shuffled)]]
+            )
+        maps = self._model.predict()
+        stalled = self._model is self._own and self._own.repeating
+        if stalled:
+            if self._settled and self._settled[0] is maps:
+                return self._settled[1].copy()
+            self._rule.gamma = 0.0  # see whether a fresh bonus finds anything better
+        point = (
+            self._climb(*maps) if self._continuous else self.candidates[self._rule.choose(*maps)]
+        )
+        self._settled = (maps, point) if stalled else None
+        return np.array(point)
 
     def tell(self, points: ArrayLike, values: ArrayLike) -> None:
         """Add samples, asked for or not: (n, inputs) points or one point, and their values."""
@@ -91,6 +113,8 @@ class Search:
         if not np.isfinite(what).all():
             bad = int(np.argmin(np.isfinite(what)))
             raise ValueError(f"values must be finite, got {what[bad]} at {where[bad].tolist()}")
+        if not len(what):
+            return
         if self._early is None:
             self._model.update(where, what)
             return
@@ -100,21 +124,21 @@ class Search:
             self._early = None
 
     def _places(self, grid: int | None, candidates: ArrayLike | None) -> Places:
-        inputs = len(self.bounds)
+        inputs, (low, high) = len(self.bounds), self.bounds.T
         if candidates is not None:
             points = as_points(candidates, "candidates", dimensions=inputs).copy()
             if not len(points) or (points != points.clip(*self.bounds.T)).any():
                 raise ValueError("candidates must be one or more points inside the bounds")
             return points
         if grid is None and inputs > 2:
-            return self._random.uniform(*self.bounds.T, (USUAL_CANDIDATES, inputs))
+            return np.asarray(self._random.uniform(low, high, (USUAL_CANDIDATES, inputs)))
         count = whole(100 if grid is None else grid, "grid", 2)
         if count**inputs > MOST_CANDIDATES:
             raise ValueError(
                 f"a grid of {count} in {inputs} dimensions has over {MOST_CANDIDATES:,} points; "
                 "give a smaller grid, or candidates"
             )
-        axes = np.linspace(*self.bounds.T, count, axis=1)
+        axes = np.linspace(low, high, count, axis=1)
         if inputs == 2:
             return Grid(*axes)
         return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, inputs)
@@ -134,7 +158,7 @@ class Search:
         found = minimize(descent, start, jac=True, bounds=limits, options={"maxiter": 15})
         if -found.fun <= scores[best]:
             self._rule.gamma += variance[best]
-            return self.candidates[best].copy()
+            return np.asarray(self.candidates[best])
         point: Floats = (low + found.x * extent).clip(*self.bounds.T)
         self._rule.gamma += self._own.slopes(point)[1]
         return point

@@ -60,7 +60,8 @@ class LatticeEncoder(FourierEncoder):
         return np.asarray(self._series(table.reshape(1, height, width), places)[0])
 
     def _axis_frequencies(self, axis: int) -> Floats:
-        return np.arange(-2 * self._reach[axis], 2 * self._reach[axis] + 1) * self._steps[axis]
+        orders = np.arange(-2 * self._reach[axis], 2 * self._reach[axis] + 1)
+        return np.asarray(orders * self._steps[axis])
 
     def _powers(self, coordinates: Floats, axis: int, reach: int) -> np.ndarray:
         """exp(i n step x) for n from -reach to reach, as (len(x), 2 reach + 1)."""
