@@ -58,7 +58,7 @@ def test_bad_input_ends_with_a_line_that_names_it(tmp_path, arguments, cause):
 
 
 def test_the_command_starts_without_ros_or_matplotlib():
-    code = "import sys, ssp_explorer.cli; print(*sys.modules)"
+    code = "import sys, ssp_explorer.cli.simulate; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "ssp_explorer.cli.simulate" in modules
     assert not {"rclpy", "matplotlib"} & set(modules)

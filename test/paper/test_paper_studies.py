@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -69,3 +71,9 @@ def test_the_command_writes_figure_1_and_table_ii(tmp_path, capsys):
 def test_a_bad_option_is_one_line(option, value, capsys):
     assert main(["paper", option, value]) == 1
     assert f"{option} must be an integer of at least" in capsys.readouterr().err
+
+
+def test_no_subcommand_is_imported_before_it_is_chosen():
+    code = "import sys, ssp_explorer.cli; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"ssp_explorer.cli.paper", "ssp_explorer.cli.simulate"} & set(modules)
