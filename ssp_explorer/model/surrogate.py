@@ -13,8 +13,12 @@ from ssp_explorer.vsa.encoder import Tabulated
 
 FREQUENCIES, TOLERANCE = 128, 1e-4  # at most, and the share of the variance that they may miss
 FITTED = 36  # samples on which the kernel is chosen, at most
-GROWTH, STALLED_GROWTH = 1.3, 1.1  # of the sampled points between refits
-BOLDNESS = 1.4  # factor on the variance that the acquisition rule sees
+# Growth of the sampled points between refits: at first, on a stall, and past FITTED points.
+GROWTH, STALLED_GROWTH, SETTLED_GROWTH = 1.3, 1.1, 1.8
+# The factor on the variance that the acquisition rule sees. It rises where the worst value seen
+# is hardly worse than a typical one, since a look elsewhere then risks little.
+BOLDNESS, BOLDER, BOLDEST = 1.3, 30.0, 9.0
+TRUSTED = 40  # values before boldness may rise
 LEVEL_VARIANCE = 0.3  # of the unknown mean
 KNEES = np.array([0.1, 0.3, 1.0, 3.0, 10.0])  # tried, in typical gaps below the best value
 
@@ -78,6 +82,7 @@ class SspSurrogate:
         self._count = self._first = self._fitted = 0
         self._values_due, self._ceiling = 0, np.inf  # a count, and a value, that call for a refit
         self._noise = 0.0
+        self.boldness = BOLDNESS
         self.repeating = False  # the last value was from a point sampled before
 
     def update(self, points: Floats, values: Floats) -> None:
@@ -95,9 +100,10 @@ class SspSurrogate:
                 surprised |= bool(sample.scatter) and not self._noise
         self._count += len(values)
         self._first = self._first or len(self._samples)
-        points_due = self._fitted * (STALLED_GROWTH if self.repeating else GROWTH)
-        outdated = surprised or self._count >= self._values_due or values.max() > self._ceiling
-        if len(self._samples) > points_due or (changed and outdated):
+        growth = STALLED_GROWTH if self.repeating else GROWTH
+        points_due = self._fitted * (growth if self._fitted < FITTED else SETTLED_GROWTH)
+        outgrown = len(self._samples) > points_due or self._count >= self._values_due
+        if outgrown or surprised or values.max() > self._ceiling:
             self._refit()
         elif changed:
             self._absorb(list({id(sample): sample for sample in changed}.values()))
@@ -113,8 +119,19 @@ class SspSurrogate:
         rows = self._encoder.encode_with_gradient(self._scaled(point))
         rows[1:] /= self._extent[:, None]
         means = rows @ self._regression.weights
-        spreads = rows @ self._regression.gains(rows[:1])[0] * BOLDNESS
-        return means[0], spreads[0] + BOLDNESS * self._detail, means[1:], 2 * spreads[1:]
+        spreads = rows @ self._regression.gains(rows[:1])[0] * self.boldness
+        return means[0], spreads[0] + self.boldness * self._detail, means[1:], 2 * spreads[1:]
+
+    def sampled(self, point: Floats) -> bool:
+        """Whether a value has been seen at exactly this point."""
+        return point.tobytes() in self._samples
+
+    def best(self) -> tuple[float, Floats]:
+        """The highest warped value among the samples, less its noise, and its point."""
+        samples = self._samples
+        lows = {key: s.target - (self._noise / s.count) ** 0.5 for key, s in samples.items()}
+        key = max(lows, key=lows.__getitem__)
+        return lows[key], np.frombuffer(key)
 
     def _scaled(self, points: Floats) -> Floats:
         return (points - self._origin) / self._extent
@@ -128,13 +145,19 @@ class SspSurrogate:
 
     def _refit(self) -> None:
         samples = list(self._samples.values())
-        self._fitted, self._values_due = len(samples), 3 * self._count
+        self._fitted, self._values_due = (
+            len(samples),
+            TRUSTED if self._count < TRUSTED else 3 * self._count,
+        )
         points = np.array([sample.point for sample in samples])
         values, counts, scatters = np.array([(s.mean, s.count, s.scatter) for s in samples]).T
         # Later samples crowd round the peak, so the first ones say what is typical.
         top, first = values.max(), values[: max(self._first, 10)]
         gap = np.median(top - first) or np.ptp(values) or abs(top) or 1.0
         self._ceiling = top + gap
+        if self._count >= TRUSTED:
+            mildness = gap / (np.ptp(values) or gap)
+            self.boldness = min(BOLDNESS + BOLDER * mildness**4, BOLDEST)
         warps = [_Warp(top, knee * gap) for knee in KNEES]
         warps = [replace(warp, level=warp(first).mean()) for warp in warps]
         rows = np.unique(np.linspace(0, len(samples) - 1, FITTED).astype(int))
@@ -219,5 +242,5 @@ class SspSurrogate:
         mean[seen] += trust * (self._targets[seen] - mean[seen])
         variance[seen] = (1 - trust) ** 2 * variance[seen] - trust * self._detail
         variance += self._detail
-        variance *= BOLDNESS
+        variance *= self.boldness
         self._maps = mean, np.abs(variance, out=variance)

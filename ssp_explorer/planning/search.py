@@ -23,6 +23,7 @@ from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.vsa import Encoder
 
 USUAL_CANDIDATES, MOST_CANDIDATES = 10_000, 1_000_000
+FINEST = 1000  # steps across the bounds, to which a continuous pick is rounded
 
 
 class Surrogate(Protocol):
@@ -156,11 +157,13 @@ class Search:
 
         start, limits = (self.candidates[best] - low) / extent, [(0.0, 1.0)] * len(low)
         found = minimize(descent, start, jac=True, bounds=limits, options={"maxiter": 15})
-        if -found.fun <= scores[best]:
-            self._rule.gamma += variance[best]
-            return np.asarray(self.candidates[best])
-        point: Floats = (low + found.x * extent).clip(*self.bounds.T)
-        self._rule.gamma += self._own.slopes(point)[1]
+        point: Floats = (low + np.round(found.x * FINEST) / FINEST * extent).clip(*self.bounds.T)
+        # A sampled point is worth what it gave, whatever the smooth part of the model says.
+        options = [(scores[best], self.candidates[best], variance[best]), (*self._own.best(), 0.0)]
+        if not self._own.sampled(point):
+            options.append((-found.fun, point, self._own.slopes(point)[1]))
+        _, point, gained = max(options, key=lambda option: option[0])
+        self._rule.gamma += gained
         return point
 
 

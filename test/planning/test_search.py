@@ -3,7 +3,6 @@ import pytest
 
 from ssp_explorer import Search, maximize, vsa
 from ssp_explorer.arrays import Grid
-from ssp_explorer.model import surrogate
 from ssp_explorer.model.surrogate import SspSurrogate
 
 BOX = [(-2.0, 3.0), (10.0, 14.0)]
@@ -100,7 +99,7 @@ def test_the_surrogate_equals_a_dense_gp_and_its_slopes_equal_differences():
     seen, counts = np.unique(rows, return_counts=True)
     means = model._warp(np.bincount(rows, values)[seen] / counts)
     blend = np.linalg.solve(kernel[seen][:, seen] + np.diag(model._noise / counts), kernel[seen])
-    variance = surrogate.BOLDNESS * (np.diag(kernel) - (blend * kernel[seen]).sum(axis=0))
+    variance = model.boldness * (np.diag(kernel) - (blend * kernel[seen]).sum(axis=0))
     np.testing.assert_allclose(model.predict(), (means @ blend, variance), atol=1e-6)
 
     point = np.array([0.4, 11.3])
