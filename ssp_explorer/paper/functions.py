@@ -1,4 +1,4 @@
-"""Test functions: the paper's three (Table I), and three that no default was tuned on."""
+"""Test functions: the paper's three (Table I), and six that no default was tuned on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,6 +57,20 @@ def _drop_wave(x: Floats, y: Floats) -> Floats:
     return np.asarray(-(1 + np.cos(12 * radius)) / (radius**2 / 2 + 2))
 
 
+def _schwefel(x: Floats, y: Floats) -> Floats:
+    return np.asarray(2 * 418.9829 - x * np.sin(np.abs(x) ** 0.5) - y * np.sin(np.abs(y) ** 0.5))
+
+
+def _cross_in_tray(x: Floats, y: Floats) -> Floats:
+    waves = np.sin(x) * np.sin(y) * np.exp(np.abs(100 - np.hypot(x, y) / np.pi))
+    return np.asarray(-1e-4 * (np.abs(waves) + 1) ** 0.1)
+
+
+def _langermann(x: Floats, y: Floats) -> Floats:
+    squares = (x[:, None] - [3, 5, 2, 1, 7]) ** 2 + (y[:, None] - [5, 2, 1, 4, 9]) ** 2
+    return np.asarray((np.exp(-squares / np.pi) * np.cos(np.pi * squares)) @ [1, 2, 5, 2, 3])
+
+
 HIMMELBLAU = Function("Himmelblau", _himmelblau, ((-5, 5), (-5, 5)), -1 / 100, 0)
 BRANIN_HOO = Function("Branin-Hoo", _branin_hoo, ((-5, 10), (0, 15)), -1, -5 / (4 * np.pi))
 GOLDSTEIN_PRICE = Function("Goldstein-Price", _goldstein_price, ((-2, 2), (-2, 2)), -1e-5, -3e-5)
@@ -66,4 +80,7 @@ HELD_OUT = (
     Function("Holder table", _holder_table, ((-10, 10), (-10, 10)), -1, 19.20850257),
     Function("Styblinski-Tang", _styblinski_tang, ((-5, 5), (-5, 5)), -1, 78.33233141),
     Function("Drop-wave", _drop_wave, ((-5.12, 5.12), (-5.12, 5.12)), -1, 1),
+    Function("Schwefel", _schwefel, ((-500, 500), (-500, 500)), -1, -2.5455132e-5),
+    Function("Cross-in-tray", _cross_in_tray, ((-10, 10), (-10, 10)), -1, 2.06261187),
+    Function("Langermann", _langermann, ((0, 10), (0, 10)), -1, 4.15580929),
 )

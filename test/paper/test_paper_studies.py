@@ -44,7 +44,8 @@ def test_the_tables_report_the_last_sample_and_favour_the_lower_regret():
 
 
 @pytest.mark.parametrize(
-    ("study", "words"), [("held-out", ["Drop-wave"]), ("questions", ["hexagonal", "10% noise"])]
+    ("study", "words"),
+    [("held-out", ["Drop-wave", "Langermann"]), ("questions", ["hexagonal", "10% noise"])],
 )
 def test_the_other_studies_tabulate_their_trials(study, words, tmp_path):
     def run(functions, methods):
