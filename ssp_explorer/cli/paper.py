@@ -18,7 +18,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--study",
         choices=STUDIES,
         default="paper",
-        help="paper: Figure 1 and Table II. held-out: three functions that no default was tuned "
+        help="paper: Figure 1 and Table II. held-out: functions that no default was tuned "
         "on. questions: encoders, noise and the continuum. (default: paper)",
     )
     for name, default, meaning in (

@@ -12,7 +12,7 @@ POSITION = slice(X, Y + 1)
 
 REACH = 2**30  # cells from the anchor, on each axis, that a key can name
 ROW = 2**32  # the key of the cell above, less the key of this one
-LEVELS = 20
+LEVELS = 22
 BACKLOG = 16384  # summaries that may wait before a level takes them in
 
 
@@ -68,6 +68,16 @@ class CellTable:
         at = np.minimum(np.searchsorted(self._keys, keys), len(self) - 1)
         return np.where(self._keys[at] == keys, self._rows[at], -1)
 
+    def window(self, x: int, y: int, width: int, *, most: int) -> Ints | None:
+        """The rows of the cells in a square from cell (x, y), or None if they are over `most`."""
+        starts = np.arange(y * ROW + x, (y + width) * ROW + x, ROW)
+        first = self._keys.searchsorted(starts)
+        counts = self._keys.searchsorted(starts + width) - first
+        ends = counts.cumsum()
+        if ends[-1] > most:
+            return None
+        return np.asarray(self._rows[(first + counts - ends).repeat(counts) + np.arange(ends[-1])])
+
     def add(self, summaries: Floats) -> Floats:
         """Take summaries in, and return them pooled by cell."""
         keys = self.keys_of(summaries[:, POSITION])
@@ -116,11 +126,22 @@ class CellStore:
         self._tables = [CellTable(self.size * 2**level) for level in range(LEVELS)]
         self._waiting: list[list[Floats]] = [[] for _ in range(LEVELS)]
         self._backlog = [0] * LEVELS
+        self._news: Floats | None = None
 
     def add(self, summaries: Floats) -> None:
         """Take in (n, COLUMNS) summaries."""
         self.readings += int(summaries[:, COUNT].sum())
         self._queue(0, summaries)
+        if self._news is not None:
+            many = len(self._news) + len(summaries) > BACKLOG
+            self._news = None if many else np.vstack([self._news, summaries[:, POSITION]])
+
+    def take_news(self) -> Floats | None:
+        """Where readings came since the last call, as (k, 2), or None if there were too many."""
+        news, self._news = self._news, np.empty((0, 2))
+        if news is None or len(news) < 2:
+            return news
+        return np.asarray(news[np.unique(self._tables[0].keys_of(news), return_index=True)[1]])
 
     def level(self, level: int) -> CellTable:
         """The table whose cells are `size` * 2**level across, up to date."""

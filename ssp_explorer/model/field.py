@@ -1,5 +1,7 @@
 """`FieldModel`: a map of a scalar field, with honest uncertainty and nothing to tune."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,32 +12,19 @@ from ssp_explorer.arrays import (
     as_bounds,
     as_points,
     as_values,
-    inside,
     positive,
     side_of,
 )
-from ssp_explorer.model.cells import (
-    BACKLOG,
-    COUNT,
-    POSITION,
-    REACH,
-    VALUE,
-    CellStore,
-    summaries_of,
-)
-from ssp_explorer.model.fitting import fit_hyperparameters
 from ssp_explorer.model.frequencies import check_encoder
+from ssp_explorer.model.intake import Intake
 from ssp_explorer.model.kernel import Hyperparameters
+from ssp_explorer.model.posterior import Posterior
 from ssp_explorer.model.regression import information
-from ssp_explorer.model.spikes import SpikeGate
-from ssp_explorer.model.surface import Surface
+from ssp_explorer.model.site import Site
 
 STORED_CELLS = 320  # to a side, where no resolution is given
-MODELLED_CELLS = 80  # to a side, in the regression, at most
-MOST_MODELLED = 3200  # cells in the regression; past that it takes larger ones
-MARGIN = 0.25  # sides beyond the bounds within which readings inform the map
-GROWTH = 1.25  # factor by which the evidence grows between refits
-LARGEST_VALUE = 1e100  # squares of larger ones could overflow
+MOST_ACROSS = 2**18  # cells across the bounds
+MOST_JOINT = 5000  # points whose joint information can be asked for
 
 
 class FieldModel:
@@ -50,77 +39,72 @@ class FieldModel:
         self, bounds: ArrayLike, *, resolution: float | None = None, encoder: str = "lattice"
     ) -> None:
         self.encoder = check_encoder(encoder)
-        self.bounds = as_bounds(bounds)
-        self.side = side_of(self.bounds)
-        size = self.side / STORED_CELLS
+        box = as_bounds(bounds)
+        size = side_of(box) / STORED_CELLS
         if resolution is not None:
             size = positive(resolution, "resolution") / 2
-        if np.diff(self.bounds).max() > size * 2**20:
+        self._intake = Intake(size, box.mean(axis=1))
+        self._modelled = 0  # readings that the posterior has been shown
+        self.set_bounds(box)
+
+    def set_bounds(self, bounds: ArrayLike) -> None:
+        """Cover other bounds, as when the area grows. Every reading and the resolution stay."""
+        box, size = as_bounds(bounds), self._intake.size
+        if np.diff(box).max() > size * MOST_ACROSS:
             raise ValueError(
-                f"bounds {self.bounds.tolist()} are too large for a resolution of {2 * size:g} m"
+                f"bounds {box.tolist()} are too large for a resolution of {2 * size:g} m: "
+                f"they may be {size * MOST_ACROSS:g} m across"
             )
-        self._store = CellStore(size, self.bounds.mean(axis=1))
-        self._gate = SpikeGate(self._store)
-        self._box = self.bounds - self._store.anchor[:, None]
-        self._level = self._store.level_near(self.side / MODELLED_CELLS)
-        self.readings = 0  # taken in, spikes among them
-        self.dropped = 0  # refused: not finite, or absurdly large or far
-        self._waiting: list[tuple[Floats, Floats, Floats]] = []
-        self._backlog = 0
-        self._last: Floats | None = None
-        self._odometer = 0.0
-        self._surface: Surface | None = None
-        self._modelled = 0  # readings that the surface has been shown
-        self._evidence: Floats = np.zeros(3)  # as it stood at the last refit
+        self.bounds, self.side = box, side_of(box)
+        self._posterior: Posterior | None = None
 
     def update(self, points: ArrayLike, values: ArrayLike, times: ArrayLike | None = None) -> None:
         """Add readings: (n, 2) points, (n,) values and optionally (n,) times, in the order taken.
 
         Readings with a NaN or an infinity are left out and counted in `dropped`.
         """
-        where = as_points(points, finite=False) - self._store.anchor
+        where = as_points(points, finite=False)
         what = as_values(values, len(where))
         when = np.full(len(what), np.nan) if times is None else as_values(times, len(what), "times")
-        reach = np.maximum(np.abs(where[:, 0]), np.abs(where[:, 1])) / self._store.size
-        good = (reach < REACH) & (np.abs(what) < LARGEST_VALUE)
-        kept = int(good.sum())
-        self.readings += kept
-        self.dropped += len(good) - kept
-        for start in range(0, len(good) if kept else 0, BACKLOG):
-            rows = start + np.flatnonzero(good[start : start + BACKLOG])
-            self._waiting.append((where[rows], what[rows], when[rows]))
-            self._backlog += len(rows) + 16  # many small arrays cost memory too
-            if self._backlog >= BACKLOG:
-                self._summarise()
+        self._intake.add(where, what, when)
 
     def predict(self, points: ArrayLike, *, noise: bool = True) -> tuple[Floats, Floats]:
         """Mean and variance at (n, 2) points, each (n,).
 
         The variance is that of a new reading or, with `noise=False`, of the field itself.
         """
-        where = as_points(points)
-        if grid := Grid.behind(where):
-            mean, variance = self.predict_grid(grid.xs, grid.ys, noise=noise)
-            return mean.ravel(), variance.ravel()
-        if grid := Grid.behind(where[:, ::-1]):
-            mean, variance = self.predict_grid(grid.ys, grid.xs, noise=noise)
-            return mean.T.ravel(), variance.T.ravel()
-        return self._predict(where - self._store.anchor, noise)
+        places, order = self._places(points)
+        mean, variance = self._predict(places, noise)
+        return order(mean), order(variance)
 
     def predict_grid(
         self, xs: ArrayLike, ys: ArrayLike, *, noise: bool = False
     ) -> tuple[Floats, Floats]:
         """Mean and variance maps, each (len(ys), len(xs)). Asking again is cheap."""
-        x = as_points(xs, "xs", dimensions=1)[:, 0] - self._store.anchor[0]
-        y = as_points(ys, "ys", dimensions=1)[:, 0] - self._store.anchor[1]
-        mean, variance = self._predict(Grid(x, y), noise)
+        x, y = as_points(xs, "xs", dimensions=1)[:, 0], as_points(ys, "ys", dimensions=1)[:, 0]
+        mean, variance = self._predict(self._anchored(Grid(x, y)), noise)
         return mean.reshape(len(y), len(x)), variance.reshape(len(y), len(x))
 
     def information(self, points: ArrayLike) -> float:
         """The mutual information, in nats, between the field and one reading at each point."""
-        surface = self._current()
-        covariance = surface.joint_covariance(as_points(points) - self._store.anchor)
-        return information(covariance, surface.kernel.reading_variance + surface.basis.detail)
+        where = as_points(points) - self._intake.anchor
+        if len(where) > MOST_JOINT:
+            raise ValueError(f"information takes {MOST_JOINT:,} points at most, got {len(where):,}")
+        if not len(where):
+            return 0.0
+        posterior = self._current()
+        return information(posterior.joint_covariance(where), posterior.kernel.reading_variance)
+
+    def sample(self, points: ArrayLike, *, seed: int = 0) -> Floats:
+        """One field that the readings allow, at (n, 2) points. The seed says which field."""
+        places, order = self._places(points)
+        if not len(places):
+            return np.empty(0)
+        return order(self._current().sample(places, np.random.default_rng(seed)))
+
+    def roughness(self, points: ArrayLike) -> Floats:
+        """The field's variance around each of (n, 2) points, over that of the site as a whole."""
+        return self._current().roughness.across(as_points(points) - self._intake.anchor)
 
     @property
     def hyperparameters(self) -> Hyperparameters:
@@ -128,74 +112,52 @@ class FieldModel:
         return self._current().kernel
 
     @property
+    def tiled(self) -> bool:
+        """Whether local tiles add detail to the one coarse model."""
+        return self._current().tiles is not None
+
+    @property
+    def readings(self) -> int:
+        """How many readings were taken in, spikes among them."""
+        return self._intake.readings
+
+    @property
+    def dropped(self) -> int:
+        """How many readings were refused: not finite, or absurdly large or far."""
+        return self._intake.dropped
+
+    @property
     def spikes(self) -> int:
         """How many of the readings are being left out as wild."""
-        self._summarise()
-        return self.readings - self._store.readings
+        return self.readings - self._intake.store.readings
 
     def refresh(self) -> None:
         """Do now the work, a refit included, that the next question would otherwise wait for."""
         self._current()
 
+    def _places(self, points: ArrayLike) -> tuple[Places, Callable[[Floats], Floats]]:
+        """The points as a grid if they are one, and what puts results back in their order."""
+        where = as_points(points)
+        if grid := Grid.behind(where):
+            return self._anchored(grid), np.asarray
+        if grid := Grid.behind(where[:, ::-1]):
+            rows = len(grid.xs)
+            return self._anchored(Grid(grid.ys, grid.xs)), lambda v: v.reshape(rows, -1).T.ravel()
+        return where - self._intake.anchor, np.asarray
+
+    def _anchored(self, grid: Grid) -> Grid:
+        return Grid(grid.xs - self._intake.anchor[0], grid.ys - self._intake.anchor[1])
+
     def _predict(self, places: Places, noise: bool) -> tuple[Floats, Floats]:
         if not len(places):
             return np.empty(0), np.empty(0)
-        surface = self._current()
-        mean, variance = surface.predict(places)
-        return mean, variance + surface.kernel.reading_variance if noise else variance
+        return self._current().predict(places, noise=noise)
 
-    def _summarise(self) -> None:
-        if not self._waiting:
-            return
-        points, values, times = map(np.concatenate, zip(*self._waiting, strict=True))
-        self._waiting, self._backlog = [], 0
-        if len(points):
-            steps = np.diff(
-                points, axis=0, prepend=points[:1] if self._last is None else self._last
-            )
-            odometer = self._odometer + np.cumsum(np.linalg.norm(steps, axis=1))
-            self._last, self._odometer = points[-1:], float(odometer[-1])
-            self._gate.add(summaries_of(points, values, odometer, times))
-
-    def _current(self) -> Surface:
-        if self._surface is not None and self._modelled == self.readings:
-            return self._surface
-        self._summarise()
-        table = self._store.level(self._level)
-        near = self._near(table.summaries)
-        evidence = self._evidence_in(near)
-        covered = self._surface is not None and inside(near[:, POSITION], self._surface.box).all()
-        if self._surface and covered and (evidence <= GROWTH * self._evidence).all():
-            self._surface.extend(table.summaries)
-        else:
-            while len(near) > MOST_MODELLED:
-                self._level += 1
-                table = self._store.level(self._level)
-                near = self._near(table.summaries)
-                evidence = self._evidence_in(near)
-            finer = [self._near(self._store.level(0).summaries)] if self._level else []
-            kernel = fit_hyperparameters(near, finer, self.side)
-            self._surface = Surface(
-                kernel, self._box_around(near, table.size), table.summaries, self.encoder
-            )
-            self._evidence = evidence
+    def _current(self) -> Posterior:
+        store, fresh = self._intake.store, self._modelled == self.readings
+        if self._posterior is None or not (fresh or self._posterior.catch_up()):
+            self._posterior = None  # frees its memory first
+            site = Site(self.bounds - self._intake.anchor[:, None])
+            self._posterior = Posterior(store, site, self.encoder)
         self._modelled = self.readings
-        return self._surface
-
-    def _near(self, cells: Floats) -> Floats:
-        """The cells that lie in the bounds, or close enough to inform the map there."""
-        near = inside(cells[:, POSITION], self._box + MARGIN * self.side * np.array([-1, 1]))
-        return cells if near.all() else cells[near]
-
-    def _box_around(self, cells: Floats, size: float) -> Floats:
-        """The bounds and the cells, with room for the next few that may stray."""
-        corners = np.vstack([self._box.T, cells[:, POSITION]])
-        box = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
-        return np.asarray(box + np.where(box == self._box, 0.5, 3.0) * size * np.array([-1, 1]))
-
-    @staticmethod
-    def _evidence_in(cells: Floats) -> Floats:
-        """Figures whose growth calls for a refit: ground, readings and the values' range."""
-        if not len(cells):
-            return np.zeros(3)
-        return np.array([len(cells), cells[:, COUNT].sum() ** 0.3, np.ptp(cells[:, VALUE])])
+        return self._posterior

@@ -12,15 +12,15 @@ import numpy as np
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, SCATTER, VALUE
 from ssp_explorer.model.kernel import LEAST_NOISE, ROOT3, Hyperparameters
-from ssp_explorer.model.trials import Trials, cut_trials
+from ssp_explorer.model.trials import PASS, Trials, cut_trials
 
 # Prior centre, prior width, lower and upper limit of each unknown.
 UNKNOWNS = np.array(
     [
         [0.0, 0.15, -3.0, 5.0],  # log amplitude
-        [np.log(0.2), 0.8, np.log(0.005), np.log(2.0)],  # log length scale
+        [np.log(0.2), 0.8, np.log(0.0005), np.log(2.0)],  # log length scale
         [np.log(0.1), 1.5, -7.0, 1.5],  # log fine amplitude
-        [np.log(0.2), 0.3, np.log(0.01), np.log(0.6)],  # log fine over broad length scale
+        [np.log(0.2), 0.3, np.log(0.01), np.log(0.6)],  # log ratio of length scales
         [0.0, 0.035, -0.7, 0.7],  # stretch along the axes
         [0.0, 0.035, -0.7, 0.7],  # stretch along the diagonals
         [np.log(0.05), 2.0, -8.0, 1.0],  # log noise
@@ -32,6 +32,7 @@ AMPLITUDE, LENGTH, FINE, RATIO, AXES, DIAGONALS, NOISE, DRIFT, TRACK = range(len
 ITERATIONS = 20
 DAMPINGS = np.append(0.0, 2.0 ** np.arange(-1, 40))[:, None, None]
 SETTLED = 0.25  # nats that a further step must promise
+MEETING = 0.03  # sides between two passes that count as meeting
 UNPROVEN_DRIFT = 0.15  # of the values' spread
 DOUBT = 10.0  # trials' worth of belief that the intervals are right as they are
 
@@ -43,10 +44,10 @@ class _Score(NamedTuple):
     errors: Floats  # each trial's, in standard deviations
 
 
-def fit_hyperparameters(cells: Floats, finer: list[Floats], side: float) -> Hyperparameters:
+def fit_hyperparameters(cells: Floats, finest: Floats, side: float, size: float) -> Hyperparameters:
     """The hyperparameters for summaries of cells on a site of that `side`.
 
-    `finer` holds summaries of the same readings in smaller cells, the smallest last.
+    `finest` holds summaries of the same readings in the store's smallest cells, `size` across.
     """
     if not len(cells):
         return _unpack(UNKNOWNS[:, 0], 0.0, 1.0, side)
@@ -63,11 +64,10 @@ def fit_hyperparameters(cells: Floats, finer: list[Floats], side: float) -> Hype
     unit = _unpack(centre, 0.0, 1.0, 1.0)
     centre[AMPLITUDE] -= np.log(max(1 - float(unit.covariance(reach)) / unit.variance, 0.01)) / 2
 
-    finest = finer[-1] if finer else cells
     if len(finest) < 2:
         centre[NOISE] = 0.0  # all that varied was noise
         return _unpack(centre, mean, spread, side)
-    problem = _Problem(cut_trials(cells, finer, side), finest, mean, spread, side)
+    problem = _Problem(cut_trials(cells, finest, side, size), finest, mean, spread, side)
     unknowns, errors = problem.solve(centre)
     fitted = _unpack(unknowns, mean, spread, side)
     widen = _shortfall(problem.trials, errors)
@@ -142,11 +142,14 @@ class _Problem:
 
     def _most_drift(self) -> float:
         """Only passes that meet can tell drift from a feature that lies along the track."""
-        meet = self.trials.meetings
-        if meet.sum() < 3:
+        apart = np.sqrt(self.squares[0] + self.squares[2])
+        meet = (self.paired > 0) & (self.track > PASS) & (apart < MEETING)
+        differences = np.abs(self.values[:, self.first] - self.values[:, self.second])[meet]
+        closest = np.unique(differences[np.argsort(apart[meet])[:200]])
+        if len(closest) < 8:
             return UNPROVEN_DRIFT
-        squares = (self.values[meet, -1] - self.values[meet, 0]) ** 2
-        return max(UNPROVEN_DRIFT, np.average(squares, weights=self.trials.weights[meet]) ** 0.5)
+        # Drift would part nearly all of them; a steep slope parts only some.
+        return 4 * float(np.quantile(closest, 0.2)) + 1e-3
 
     def _start(self, centre: Floats) -> Floats:
         """The prior's centre, with as much noise as nearest neighbours' differences suggest."""
@@ -221,25 +224,23 @@ class _Problem:
         forms = np.stack([metric, (by_a - metric) * 1e6, (by_b - metric) * 1e6])
         squared, *d_squared = np.tensordot(forms, self.squares, axes=1)
         distance = np.sqrt(squared)
-        rate, fine_rate = ROOT3 / kernel.length_scale, ROOT3 / kernel.fine_length_scale
-        broad, fine = distance * rate, distance * fine_rate
-        decay = np.exp(-broad) * kernel.amplitude**2
-        fine_decay = np.exp(-fine) * kernel.fine_amplitude**2
-        # Twice the rate at which the covariance falls with squared distance.
-        fine_fall = fine_decay * fine_rate**2
-        fall = decay * rate**2 + fine_fall
-        drift = kernel.drift_covariance(self.track)
+        covariance = kernel.drift_covariance(self.track)
         along = self.track * (ROOT3 / kernel.drift_length)
-
         slopes = np.zeros((len(UNKNOWNS), *distance.shape))
-        slopes[AMPLITUDE] = 2 * (1 + broad) * decay
+        slopes[DRIFT] = 2 * covariance
+        slopes[TRACK] = covariance * along**2 / (1 + along)
+        falls = []  # twice the rate at which each covariance falls with squared distance
+        for index, (amplitude, length) in zip((AMPLITUDE, FINE), kernel.processes()):
+            falling = distance * (-ROOT3 / length)
+            decay = np.exp(falling) * amplitude**2
+            covariance += (part := (1 - falling) * decay)
+            slopes[index] = 2 * part
+            falls.append(decay * (3 / length**2))
+        fall = falls[0] + falls[1]
         slopes[LENGTH] = fall * squared
-        slopes[FINE] = 2 * (1 + fine) * fine_decay
-        slopes[RATIO] = fine_fall * squared
+        slopes[RATIO] = falls[1] * squared
         slopes[AXES], slopes[DIAGONALS] = fall * d_squared * -0.5
-        slopes[DRIFT] = 2 * drift
-        slopes[TRACK] = drift * along**2 / (1 + along)
-        return (slopes[AMPLITUDE] + slopes[FINE]) / 2 + drift, slopes
+        return covariance, slopes
 
 
 def _shortfall(trials: Trials, errors: Floats) -> float:

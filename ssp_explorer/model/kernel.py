@@ -54,8 +54,9 @@ class Hyperparameters:
 
     def covariance(self, distance: Floats) -> Floats:
         """The field's covariance at warped distances."""
-        broad = _matern(self.amplitude, self.length_scale, distance)
-        return broad + _matern(self.fine_amplitude, self.fine_length_scale, distance)
+        total = _matern(self.amplitude, self.length_scale, distance)
+        total += _matern(self.fine_amplitude, self.fine_length_scale, distance)
+        return total
 
     def drift_covariance(self, track: Floats) -> Floats:
         """The covariance of the errors of readings that are `track` metres of travel apart."""
@@ -71,7 +72,7 @@ class Hyperparameters:
         return np.asarray(
             sum(
                 amplitude**2 * length**2 / (2 * np.pi) * (1 + (frequency * length) ** 2 / 3) ** -2.5
-                for amplitude, length in self._processes()
+                for amplitude, length in self.processes()
             )
         )
 
@@ -80,14 +81,19 @@ class Hyperparameters:
         return np.asarray(
             sum(
                 amplitude**2 * (1 + (frequency * length) ** 2 / 3) ** -1.5
-                for amplitude, length in self._processes()
+                for amplitude, length in self.processes()
             )
         )
 
-    def _processes(self) -> list[tuple[float, float]]:
+    def processes(self) -> list[tuple[float, float]]:
+        """The amplitude and length scale of the broad process, then of the fine one."""
         return [(self.amplitude, self.length_scale), (self.fine_amplitude, self.fine_length_scale)]
 
 
 def _matern(amplitude: float, length: float, distance: Floats) -> Floats:
-    scaled = distance * (ROOT3 / length)
-    return np.asarray(amplitude**2 * (1 + scaled) * np.exp(-scaled))
+    falling = np.asarray(distance * (-ROOT3 / length))
+    covariance = np.asarray(np.exp(falling))
+    falling *= -(amplitude**2)  # in place: tiles spend most of their time here
+    falling += amplitude**2
+    covariance *= falling
+    return covariance

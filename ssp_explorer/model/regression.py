@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cholesky, solve_triangular
+from scipy.linalg import blas, cholesky, lapack, solve_triangular
 
 from ssp_explorer.arrays import Floats, Places
 from ssp_explorer.vsa import Encoder, linear_form, quadratic_form
@@ -31,6 +31,7 @@ class BayesianLinearRegression:
         self.weights: Floats = np.zeros(encoder.dim)
         self._covariance: Floats = np.diag(np.full(encoder.dim, 1.0) * prior_variance)
         self._owed: Floats = np.empty((0, encoder.dim))  # directions not yet subtracted from it
+        self._root: Floats | None = None  # of the covariance, once it is drawn from
 
     @property
     def covariance(self) -> Floats:
@@ -57,6 +58,7 @@ class BayesianLinearRegression:
             root, sides = _root_of_one_plus(gains @ features.T), np.column_stack([gains, errors])
             solved = solve_triangular(root, sides, lower=True, check_finite=False)
             step = Step(solved[:, :-1], solved[:, -1])
+        self._root = None
         self.weights += step.surprises @ step.directions
         self._owed = np.vstack([self._owed, step.directions])
         if len(self._owed) >= OWED:
@@ -73,6 +75,13 @@ class BayesianLinearRegression:
         moves = linear_form(self.encoder, step.directions, places)
         mean += step.surprises @ moves
         variance -= np.einsum("kn,kn->n", moves, moves)
+
+    def draw(self, random: np.random.Generator) -> Floats:
+        """A random departure of the weights from their mean, (dim,)."""
+        if self._root is None:  # pivoted, since rounding can leave the covariance semidefinite
+            root, order, rank, _ = lapack.dpstrf(self.covariance, lower=1)
+            self._root = np.tril(root)[np.argsort(order), :rank]
+        return np.asarray(self._root @ random.normal(size=self.encoder.dim)[: self._root.shape[1]])
 
     def joint_covariance(self, points: Floats) -> Floats:
         """The (n, n) covariance of f at the points: F S F'."""

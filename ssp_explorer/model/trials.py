@@ -27,20 +27,42 @@ class Trials:
     used: Floats  # (trials, NEIGHBOURS + 1): zero where too few neighbours were found
     weights: Floats  # (trials,)
     gaps: Floats  # (trials,), metres
-    meetings: Bools  # (trials,): the first neighbour is from another pass, yet next door
 
 
-def cut_trials(cells: Floats, finer: list[Floats], side: float) -> Trials:
-    """Trials on two or more `cells`, and on `finer` summaries of the same readings."""
+def cut_trials(cells: Floats, finest: Floats, side: float, size: float) -> Trials:
+    """Trials on `cells`, and on the `finest` summaries, `size` across, of the same readings."""
     random = np.random.default_rng(0)
-    parts = [_cut(some, some, 0.0, NEAR_TRIALS, random) for some in [cells, *finer]]
+    parts = [_cut(cells, cells, 0.0, NEAR_TRIALS, random)]
+    if len(finest) > len(cells):
+        parts.append(_cut(finest, finest, 0.0, NEAR_TRIALS, random))
     parts.append(_cut(cells, cells, side / 100, NEAR_TRIALS, random, own_pass=PASS * side))
-    for gap in GAPS:
-        _, picks = np.unique(
-            CellTable(0.7 * gap * side).keys_of(cells[:, POSITION]), return_index=True
-        )
-        parts.append(_cut(cells, cells[picks], gap * side, GAP_TRIALS, random))
+    for gap in side * np.array(GAPS):
+        parts.append(_cut(cells, thinned(cells, gap), gap, GAP_TRIALS, random))
+    while (size := 4 * size) < side / 100:  # scales that the larger cells do not show
+        parts.append(_cut(finest, thinned(finest, size), size, GAP_TRIALS, random))
     return Trials(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def thinned(cells: Floats, gap: float) -> Floats:
+    """Cells so far apart that a few of them surround a gap of that radius."""
+    keys = CellTable(0.7 * gap).keys_of(cells[:, POSITION])
+    return np.asarray(cells[np.unique(keys, return_index=True)[1]])
+
+
+def neighbours(
+    targets: Floats, sources: Floats, count: int, gap: float, own_pass: float = 0.0
+) -> tuple[Ints, Bools]:
+    """Rows of the nearest sources beyond `gap`, and beyond `own_pass` metres of track, as
+    (targets, count), and which of those are real: there may be too few."""
+    tree = cKDTree(sources[:, POSITION], balanced_tree=False, compact_nodes=False)
+    spare = 20 if own_pass else 12 if gap else 1
+    distances, rows = tree.query(targets[:, POSITION], count + spare)
+    usable = (distances > gap) & np.isfinite(distances)
+    rows = rows * usable
+    usable &= np.abs(sources[rows, ODOMETER] - targets[:, ODOMETER, None]) >= own_pass
+    first = np.argsort(~usable, axis=1, kind="stable")[:, :count]
+    usable = np.take_along_axis(usable, first, axis=1)
+    return np.take_along_axis(rows, first, axis=1) * usable, usable
 
 
 def _cut(
@@ -50,18 +72,10 @@ def _cut(
     most: int,
     random: np.random.Generator,
     own_pass: float = 0.0,
-) -> tuple[Floats, Floats, Floats, Floats, Bools]:
+) -> tuple[Floats, Floats, Floats, Floats]:
     if len(targets) > LOOKED_AT * most:
         targets = targets[random.choice(len(targets), LOOKED_AT * most, replace=False)]
-    tree = cKDTree(sources[:, POSITION], balanced_tree=False, compact_nodes=False)
-    distances, rows = tree.query(targets[:, POSITION], NEIGHBOURS + (20 if gap else 1))
-    usable = (distances > gap) & np.isfinite(distances)
-    rows = rows * usable
-    usable &= np.abs(sources[rows, ODOMETER] - targets[:, ODOMETER, None]) >= own_pass
-    first = np.argsort(~usable, axis=1, kind="stable")[:, :NEIGHBOURS]
-    usable = np.take_along_axis(usable, first, axis=1)
-    rows = np.take_along_axis(rows, first, axis=1) * usable
-
+    rows, usable = neighbours(targets, sources, NEIGHBOURS, gap, own_pass)
     misses = (sources[rows[:, :4], VALUE].mean(axis=1) - targets[:, VALUE]) ** 2
     drawn, weights = _draw(misses, most, random)
     # Trials that share their ground repeat one another, so a kind counts by the ground it covers.
@@ -70,8 +84,7 @@ def _cut(
     drawn, weights = drawn[keep], weights[keep]
     cells = np.concatenate([sources[rows[drawn]], targets[drawn, None]], axis=1)
     used = np.column_stack([usable[drawn], np.ones(len(drawn))])
-    apart = np.linalg.norm(cells[:, 0, POSITION] - cells[:, -1, POSITION], axis=1)
-    return cells, used, weights, np.full(len(drawn), gap), (own_pass > 0) & (apart < 3 * gap)
+    return cells, used, weights, np.full(len(drawn), gap)
 
 
 def _draw(misses: Floats, most: int, random: np.random.Generator) -> tuple[Ints, Floats]:

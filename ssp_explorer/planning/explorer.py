@@ -47,9 +47,15 @@ class Explorer:
         self.travelled = 0.0
         self.plan: Floats = np.empty((0, 2))
         self._random = np.random.default_rng(seed)
-        self._candidates = self._random.permutation(self.area.lattice(self.area.side / CANDIDATES))
-        self._allowed = self._candidates
+        self.set_area(self.area)
         self._rule = MutualInformationRule()
+
+    def set_area(self, area: Area) -> None:
+        """Survey another area from now on, such as a larger one. Every reading is kept."""
+        self.model.set_bounds(area.bounds)
+        self.area = area
+        self._candidates = self._random.permutation(area.lattice(area.side / CANDIDATES))
+        self._allowed = self._candidates
 
     def observe(self, points: ArrayLike, values: ArrayLike, times: ArrayLike | None = None) -> None:
         """Add readings, as `FieldModel.update` does, and refit if that is due."""

@@ -26,8 +26,8 @@ class LatticeEncoder(FourierEncoder):
         if len(points) < 4:
             return super().phasors(points)
         across, along = (self._powers(points[:, axis], axis, self._reach[axis]) for axis in (0, 1))
-        columns = self.indices + self._reach
-        return np.asarray(across.take(columns[:, 0], axis=1) * along.take(columns[:, 1], axis=1))
+        x, y = (self.indices + self._reach).T
+        return np.asarray((across[x] * along[y]).T)
 
     def linear_form(self, weights: Floats, places: Places) -> Floats:
         """See `vsa.linear_form`."""
@@ -64,27 +64,32 @@ class LatticeEncoder(FourierEncoder):
         return np.asarray(orders * self._steps[axis])
 
     def _powers(self, coordinates: Floats, axis: int, reach: int) -> np.ndarray:
-        """exp(i n step x) for n from -reach to reach, as (len(x), 2 reach + 1)."""
-        first = np.exp(1j * self._steps[axis] * coordinates)[:, None]
-        rising = np.cumprod(np.broadcast_to(first, (len(first), reach)), axis=1)
-        return np.hstack([rising[:, ::-1].conj(), np.ones_like(first), rising])
+        """exp(i n step x) for n from -reach to reach, as (2 reach + 1, len(x))."""
+        powers = np.ones((2 * reach + 1, len(coordinates)), dtype=complex)
+        rising, known = powers[reach + 1 :], 1
+        rising[:1] = np.exp(1j * self._steps[axis] * coordinates)
+        while known < reach:
+            more = min(known, reach - known)
+            np.multiply(rising[:more], rising[known - 1], out=rising[known : known + more])
+            known += more
+        np.conjugate(rising[::-1], out=powers[:reach])
+        return powers
 
     def _series(self, tables: np.ndarray, places: Places) -> Floats:
         """The real parts of k Fourier series, given as (k, y order, x order) coefficients."""
         y_reach, x_reach = tables.shape[1] // 2, tables.shape[2] // 2
+        # A term has the real part of its conjugate, so negative x orders fold onto positive ones.
+        folded = tables[:, :, x_reach:].copy()
+        folded[:, :, 1:] += tables[:, ::-1, :x_reach][:, :, ::-1].conj()
         if isinstance(places, Grid):
             across, along = self._factors(places)
-            x_cut, y_cut = 2 * self._reach - (x_reach, y_reach)
-            across = across[:, 2 * x_cut : across.shape[1] - 2 * x_cut]
-            rows = (along[:, y_cut : along.shape[1] - y_cut] @ tables).view(float)
+            zero, cut = 4 * self._reach[0], 2 * self._reach[1] - y_reach
+            across = across[:, zero : zero + 2 * x_reach + 2]
+            rows = (along[:, cut : along.shape[1] - cut] @ folded).view(float)
             return np.asarray(rows.reshape(-1, across.shape[1]) @ across.T).reshape(len(tables), -1)
-        return np.hstack(
-            [
-                np.einsum(
-                    "knj,nj->kn",
-                    (self._powers(run[:, 1], 1, y_reach) @ tables).view(float),
-                    self._powers(-run[:, 0], 0, x_reach).view(float),
-                )
-                for run in chunks(places)
-            ]
-        )
+        sums = []
+        for run in chunks(places):
+            terms = folded.transpose(0, 2, 1) @ self._powers(run[:, 1], 1, y_reach)
+            terms *= self._powers(run[:, 0], 0, x_reach)[x_reach:]
+            sums.append(terms.sum(axis=1).real)
+        return np.hstack(sums)

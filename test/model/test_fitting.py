@@ -52,7 +52,10 @@ def test_the_prior_has_the_kernels_variogram(name, length_scale):
 
 
 def test_the_surface_equals_a_dense_gp_with_correlated_noise(cells):
-    surface, asked = Surface(KERNEL, BOX, cells, "lattice"), scatter(50, seed=5)
+    surface, asked = (
+        Surface(KERNEL, BOX, cells, "lattice", lambda points: np.ones(len(points))),
+        scatter(50, seed=5),
+    )
     points = cells[:, POSITION]
     shared = KERNEL.covariance(KERNEL.distance(asked[:, None] - points)) + KERNEL.variance
     blend = np.linalg.solve(dense_covariance(KERNEL, cells) + KERNEL.variance, shared.T)
@@ -62,7 +65,7 @@ def test_the_surface_equals_a_dense_gp_with_correlated_noise(cells):
 
 
 def test_trials_equal_dense_predictions_and_their_slopes_equal_differences(cells):
-    trials = cut_trials(cells, [], 100.0)
+    trials = cut_trials(cells, cells, 100.0, 2.0)
     problem = fitting._Problem(trials, cells, 0.0, 1.0, 100.0)
     unknowns = fitting.UNKNOWNS[:, 0] + np.random.default_rng(0).uniform(-0.3, 0.3, 9)
     errors, variances, *slopes = problem.predict(unknowns)
