@@ -46,7 +46,7 @@ def local_kriging(points: Floats, values: Floats, asked: Floats) -> tuple[Floats
     return mean, variance
 
 
-def raster(name: str, seed: int, *, peer: bool = True) -> None:
+def raster(name: str, seed: int) -> None:
     with np.load(DATA / "fields" / f"{name}.npz") as file:
         values, size = file["values"].astype(float), float(file["cell_size"])
     points = (np.moveaxis(np.indices(values.shape)[::-1], 0, -1) + 0.5) * size
@@ -59,7 +59,7 @@ def raster(name: str, seed: int, *, peer: bool = True) -> None:
     model.update(points[~hidden], values[~hidden])
     mean, variance = model.predict(points[hidden])
     middle = time.process_time()
-    theirs = local_kriging(points[~hidden], values[~hidden], points[hidden])[0] if peer else truth
+    theirs = local_kriging(points[~hidden], values[~hidden], points[hidden])[0]
     end = time.process_time()
 
     held = (mean - truth) ** 2 <= 1.96**2 * variance
@@ -89,7 +89,8 @@ def main() -> None:
     print("| Raster | Points | RMSE: ours / kriging | Time | Held: rough / smooth |")
     print("|---|---|---|---|---|")
     for name in RASTERS:
-        raster(name, seed=0)
+        for seed in range(4):
+            raster(name, seed)
 
 
 if __name__ == "__main__":

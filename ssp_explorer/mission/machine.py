@@ -114,7 +114,9 @@ class Mission:
         self._now = situation.now
 
     def _advance(self, area: Area, position: Point) -> None:
-        if self._leg:
+        if self._leg and not self._inside(self._leg.goal.point):
+            self._halt(State.WAITING, "the area changed")
+        elif self._leg:
             self._supervise(area, position, self._leg)
         elif self.state is State.PLANNING:
             self._await_plan(area, position)

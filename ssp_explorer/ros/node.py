@@ -32,6 +32,7 @@ class ExplorerNode:
         self._mission = Mission(settings, self._worker, self._navigator)
         self._topics = MapTopics(node, settings.global_frame)
         self._diagnostics = Diagnostics(node, self._mission)
+        self._corners: tuple[float, ...] = ()
         self._apply_settings()
         # A steady clock keeps diagnostics coming when use_sim_time is set and /clock is silent.
         node.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -65,9 +66,10 @@ class ExplorerNode:
         settings = self._parameters.settings
         self._mission.paused = not settings.autostart
         self._inputs.use_field(settings.measurement_field)
-        if settings.area and self._mission.area is None:
+        if settings.area != self._corners:
+            self._corners = settings.area
             self._mission.area = Area.from_flat(settings.area)
-            self._worker.start(self._mission.area)
+            self._worker.set_area(self._mission.area)
 
     def _problems(self, situation: Situation) -> list[str]:
         problems = self._inputs.problems(situation)

@@ -37,8 +37,8 @@ class Parameters:
         changes = {item.name: item.value for item in parameters if item.name in SPECS}
         try:
             settings = dataclasses.replace(self.settings, **changes)
-            if self.settings.area and settings.area != self.settings.area:
-                raise SettingError("area", "no change once it is set", list(settings.area))
+            if self.settings.area and not settings.area:
+                raise SettingError("area", "an area in place of the old one", list(settings.area))
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.settings = settings

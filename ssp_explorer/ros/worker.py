@@ -46,13 +46,14 @@ class Worker:
         self._maps_outdated = True
         self._next_snapshot = 0.0
 
-    def start(self, area: Area) -> None:
-        """Begin modelling `area`, with the readings that have come so far."""
-        explorer = Explorer(area.bounds, area=area, **self._settings.explorer_options())
-        mapper = Mapper(area, self._settings.grid_size)
+    def set_area(self, area: Area) -> None:
+        """Model `area` from now on, with the readings that have come so far."""
+        self._area = area
         self._called.set()
-        self._thread = threading.Thread(target=self._run, args=(explorer, mapper), daemon=True)
-        self._thread.start()
+        if self._thread is None:
+            explorer = Explorer(area.bounds, area=area, **self._settings.explorer_options())
+            self._thread = threading.Thread(target=self._run, args=(explorer,), daemon=True)
+            self._thread.start()
 
     def close(self, timeout: float) -> None:
         """Stop the thread, waiting at most `timeout` seconds for its current job."""
@@ -75,7 +76,8 @@ class Worker:
         answer = self._answer
         return answer[1] if answer and answer[0] is self._request else None
 
-    def _run(self, explorer: Explorer, mapper: Mapper) -> None:
+    def _run(self, explorer: Explorer) -> None:
+        mapper = Mapper(explorer.area, self._settings.grid_size)
         while True:
             self._called.wait(_BATCH_PERIOD)
             self._called.clear()
@@ -83,6 +85,9 @@ class Worker:
                 return
             request = self._request if self.poll() is None else None
             try:
+                if (area := self._area) is not explorer.area:
+                    explorer.set_area(area)
+                    mapper, self._maps_outdated = Mapper(area, self._settings.grid_size), True
                 self._take_readings(explorer)
                 if request:
                     self._reply(request, _plan(explorer, request))

@@ -15,7 +15,7 @@ class Harness:
         self.wakes, self.errors = queue.Queue(), []
         self.worker = Worker(Settings(budget=50), lambda: self.wakes.put(None), self.errors.append)
         self.worker.observe([Reading(1.0, 1.0, 20.0, 0.0)])
-        self.worker.start(Area.from_flat([0, 0, 10, 10]))
+        self.worker.set_area(Area.from_flat([0, 0, 10, 10]))
 
     def plan(self, travelled=0.0, radius=0.0):
         self.worker.request(PlanRequest((1.0, 1.0), travelled, ((5.0, 5.0),), radius))
@@ -40,6 +40,12 @@ def test_readings_from_before_the_area_are_kept(harness):
     harness.plan()
     harness.worker.close(60)
     assert harness.worker.maps.statistics["mapped_readings"] == 1
+
+
+def test_the_area_can_move_during_a_mission(harness):
+    harness.plan()
+    harness.worker.set_area(Area.from_flat([12, 0, 30, 10]))
+    assert harness.plan().waypoint[0] > 12
 
 
 def test_a_failure_in_the_model_is_reported_and_survived(harness):
