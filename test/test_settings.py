@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ssp_explorer.planning import Area
 from ssp_explorer.settings import SPECS, SettingError, Settings, add_arguments, reference
 
 ROOT = Path(__file__).parents[1]
@@ -17,6 +18,8 @@ ROOT = Path(__file__).parents[1]
         ("resolution", "1e-2", 0.01),
         ("seed", 3.0, 3),
         ("autostart", "False", False),
+        ("curiosity", 1, 1.0),
+        ("curiosity", "Auto", "auto"),
         ("area", [0, 0, 4, 2], (0.0, 0.0, 4.0, 2.0)),
         ("area", "[0, 0, 4.5, 2]", (0.0, 0.0, 4.5, 2.0)),
         ("area", [0, 0, 4, 0, 0, 3], (0.0, 0.0, 4.0, 0.0, 0.0, 3.0)),
@@ -33,6 +36,12 @@ def test_values_are_converted(name, given, expected):
         ("budget", float("nan"), "a number"),
         ("budget", True, "a number"),
         ("budget", "far", "a number"),
+        ("budget", "auto", "a number"),
+        ("curiosity", 1.5, "from 0 to 1, or auto"),
+        ("clearance", -0.1, "at least 0"),
+        ("keep_out", "0 0 1 1; pond", "separated by semicolons"),
+        ("keep_out", 3, "separated by semicolons"),
+        ("keep_out", "0 0 1 1; 0 0 1", "x_min, y_min"),
         ("seed", 1.5, "an integer"),
         ("grid_size", 5000, "from 2 to 1000"),
         ("autostart", 2, "true or false"),
@@ -51,17 +60,46 @@ def test_errors_name_the_parameter_and_what_was_expected(name, given, expected):
         Settings(**{name: given})
 
 
-def test_zero_means_no_budget_and_automatic_resolution():
-    options = Settings().explorer_options()
-    assert (options["budget"], options["resolution"]) == (None, None)
-    assert Settings(budget=7).explorer_options()["budget"] == 7
+@pytest.mark.parametrize(
+    "given",
+    [
+        "0, 0, 2, 1; 5 5 6 5 5 7;",
+        "[[0, 0, 2, 1], [5, 5, 6, 5, 5, 7]]",
+        ["0, 0, 2, 1", "5, 5, 6, 5, 5, 7"],
+        [[0, 0, 2.0, 1], [5, 5, 6, 5, 5, 7]],
+    ],
+)
+def test_keep_out_zones_come_in_many_forms(given):
+    settings = Settings(keep_out=given)
+    assert [zone.bounds.tolist() for zone in settings.zones()] == [
+        [[0, 2], [0, 1]],
+        [[5, 6], [5, 7]],
+    ]
+    assert Settings(keep_out=settings.keep_out) == settings
+    assert settings.keep_out.startswith(Settings(keep_out=[0, 0, 2, 1]).keep_out)
+
+
+def test_only_an_area_or_autostart_releases_the_robot():
+    area = [0, 0, 1, 1]
+    assert Settings().paused and Settings(area=area, autostart=False).paused
+    assert not Settings(area=area).paused and not Settings(autostart=True).paused
+
+
+def test_the_settings_reach_the_explorer():
+    area = Area.from_flat([0, 0, 10, 10])
+    plain = Settings(objective="seek").make_explorer(area)
+    assert (plain.budget, plain.target_uncertainty, plain.curiosity) == (float("inf"), None, 0)
+    given = {"budget": 7, "curiosity": 0, "target_uncertainty": 2, "minimize": True}
+    explorer = Settings(**given).make_explorer(area)
+    assert {name: getattr(explorer, name) for name in given} == given
 
 
 def test_options_share_the_checks(capsys):
     parser = argparse.ArgumentParser()
-    add_arguments(parser, ["budget", "grid_size"])
-    args = parser.parse_args(["--grid-size", "20"])
-    assert Settings.from_mapping(vars(args)) == Settings(grid_size=20)
+    add_arguments(parser, SPECS)
+    assert "95% of" in " ".join(parser.format_help().split())
+    args = parser.parse_args(["--minimize", "--grid-size", "20", "--curiosity", "0.5"])
+    assert Settings.from_mapping(vars(args)) == Settings(grid_size=20, minimize=True, curiosity=0.5)
     with pytest.raises(SystemExit):
         parser.parse_args(["--budget", "-3"])
     assert "--budget: expected a number, at least 0" in capsys.readouterr().err

@@ -58,7 +58,7 @@ class Mission:
 
     def __init__(self, settings: Settings, planner: Planner, navigator: Navigator) -> None:
         self.area: Area | None = None
-        self.paused = not settings.autostart
+        self.paused = settings.paused
         self.state = State.WAITING
         self.reason = "starting"
         self.route: tuple[Point, ...] = ()

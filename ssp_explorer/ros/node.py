@@ -64,7 +64,7 @@ class ExplorerNode:
 
     def _apply_settings(self) -> None:
         settings = self._parameters.settings
-        self._mission.paused = not settings.autostart
+        self._mission.paused = settings.paused
         self._inputs.use_field(settings.measurement_field)
         if settings.area != self._corners:
             self._corners = settings.area

@@ -48,7 +48,7 @@ class Navigator:
 class World:
     def __init__(self, **settings):
         self.planner, self.navigator = Planner(), Navigator()
-        self.mission = Mission(Settings(**settings), self.planner, self.navigator)
+        self.mission = Mission(Settings(autostart=True, **settings), self.planner, self.navigator)
         self.mission.area = Area.from_flat([0, 0, 10, 10])
         self.now, self.position, self.sensor_live, self.odometer = 0.0, (1.0, 1.0), True, 100.0
 
