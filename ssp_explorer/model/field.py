@@ -15,6 +15,7 @@ from ssp_explorer.arrays import (
     positive,
     side_of,
 )
+from ssp_explorer.model.cells import POSITION, VALUE
 from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.intake import Intake
 from ssp_explorer.model.kernel import Hyperparameters
@@ -105,6 +106,18 @@ class FieldModel:
     def roughness(self, points: ArrayLike) -> Floats:
         """The field's variance around each of (n, 2) points, over that of the site as a whole."""
         return self._current().roughness.across(as_points(points) - self._intake.anchor)
+
+    def visited(self, spacing: float) -> Floats:
+        """(n, 2) places that have readings, about `spacing` apart or as fine as they are kept."""
+        store = self._intake.store
+        return store.level(store.level_near(spacing)).summaries[:, POSITION] + store.anchor
+
+    def extremes(self, sign: float, count: int) -> Floats:
+        """The places, at most `count`, whose readings times `sign` are highest on average."""
+        store = self._intake.store
+        cells = store.level(0).summaries
+        rows = np.argpartition(-sign * cells[:, VALUE], min(count, len(cells)) - 1)[:count]
+        return np.asarray(cells[rows, POSITION] + store.anchor)
 
     @property
     def hyperparameters(self) -> Hyperparameters:

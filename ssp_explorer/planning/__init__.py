@@ -1,6 +1,9 @@
 """Where to go next."""
 
 from ssp_explorer.planning.area import Area
-from ssp_explorer.planning.explorer import OBJECTIVES, Explorer, NoGoal
+from ssp_explorer.planning.errors import NoGoal
+from ssp_explorer.planning.explorer import OBJECTIVES, Explorer
+from ssp_explorer.planning.obstacles import Obstacles
+from ssp_explorer.planning.seeking import Best
 
-__all__ = ["OBJECTIVES", "Area", "Explorer", "NoGoal"]
+__all__ = ["OBJECTIVES", "Area", "Best", "Explorer", "NoGoal", "Obstacles"]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from shapely.geometry import Polygon
+from shapely.geometry import Point, Polygon
+from shapely.ops import nearest_points
 
 from ssp_explorer.arrays import Bools, Floats, as_bounds, as_floats, as_points
 
@@ -21,6 +22,7 @@ class Area:
                 f"an area must enclose ground without crossing itself, got {corners.tolist()}"
             )
         self.side = float(np.sqrt(polygon.area))
+        self.convex = bool(polygon.convex_hull.area <= polygon.area * (1 + 1e-9))
         self.bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
 
     @classmethod
@@ -51,6 +53,19 @@ class Area:
             within ^= ((y0 > y) != (y1 > y)) & (left * (y1 - y0) > 0)
             on_edge |= (left == 0) & ((x - x0) * (x - x1) <= 0) & ((y - y0) * (y - y1) <= 0)
         return np.asarray(within | on_edge)
+
+    def just_inside(self, point: Floats) -> Floats:
+        """The nearest place to the point that is a hair's breadth inside the area."""
+        polygon = Polygon(self.vertices)
+        inner = polygon.buffer(-1e-3 * polygon.area / polygon.length)
+        return np.array(nearest_points(inner, Point(point))[0].coords[0])
+
+    def depth(self, points: Floats) -> Floats:
+        """The distance of each of (n, 2) points from the nearest edge."""
+        edges = np.roll(self.vertices, -1, axis=0) - self.vertices
+        offsets = points[:, None] - self.vertices
+        shares = ((offsets * edges).sum(axis=2) / (edges**2).sum(axis=1)).clip(0, 1)
+        return np.asarray(np.linalg.norm(offsets - shares[..., None] * edges, axis=2).min(axis=1))
 
     def lattice(self, spacing: float) -> Floats:
         """The centres, inside the area, of cells about `spacing` across that tile its bounds."""

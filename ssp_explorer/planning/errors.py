@@ -1,0 +1,5 @@
+"""What the planner raises."""
+
+
+class NoGoal(RuntimeError):  # noqa: N818
+    """The robot is blocked for now. The mission is not over, so ask again later."""

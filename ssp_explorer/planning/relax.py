@@ -1,0 +1,132 @@
+"""Pulls a route towards the places that it serves, while its length is held to a budget."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from ssp_explorer.arrays import Floats, Ints
+from ssp_explorer.planning.demand import Demand
+from ssp_explorer.planning.routes import mileposts
+from ssp_explorer.planning.ground import Ground
+
+P = dict(early=0.3, over=1.7)
+
+
+@dataclass
+class Draft:
+    """A route in passes. Pass i ends at corner `ends[i]`, and should be `lengths[i]` long."""
+
+    route: Floats
+    ends: list[int]
+    lengths: list[float]
+    pinned: bool  # the last corner must stay where it is
+    cost: float = np.inf  # weighted logs of the variance left after each pass
+
+
+def relax(draft: Draft, demand: Demand, ground: Ground, rounds: int) -> Draft:
+    """Improve the draft in place, and score it.
+
+    Each round assigns every place to its nearest point on the route, and solves for the corners
+    that are closest to their places under a tension that gives each pass its length.
+    """
+    owner = np.searchsorted(draft.ends, np.arange(len(draft.route) - 1), side="right")
+    tension, last = np.full(len(draft.ends), np.nan), draft.route
+    for round_ in range(rounds + 1):
+        bands, pulls, draft.cost = _pulls(draft, demand)
+        legs = np.diff(mileposts(draft.route))
+        # A pass that is too long or too short is scored as if it were rescaled.
+        draft.cost += 2 * (1 + P["early"] * (len(draft.ends) > 1)) * np.log(max(legs.sum() / sum(draft.lengths), 1.0))
+        if round_ == rounds or not bands[1].any():
+            break
+        if not round_:
+            tension[:] = bands[1].sum() * demand.spacing / len(legs) / 4
+        # Momentum, since pulling on fixed points of the route holds it back from sliding.
+        pulls += _times(bands, draft.route - last) * 0.7
+        last = draft.route
+        moved = _solve(draft, bands, pulls, tension, owner, np.maximum(legs, demand.spacing / 4))
+        draft.route = _keep_clear(ground, draft.route, moved)
+    return draft
+
+
+def _pulls(draft: Draft, demand: Demand) -> tuple[Floats, Floats, float]:
+    """The tridiagonal system, as two bands and (k, 2) right sides, and the draft's cost."""
+    route, count = draft.route, len(draft.route)
+    bands, pulls, cost = np.zeros((2, count)), np.zeros((count, 2)), 0.0
+    gaps, legs, shares = demand.gaps, np.full(len(demand.gaps), -1), np.zeros(len(demand.gaps))
+    for start, end in zip([0, *draft.ends], draft.ends, strict=False):
+        near, leg, share = _project(demand, route[start : end + 1])
+        closer = near < gaps
+        gaps = np.where(closer, near, gaps)
+        legs, shares = np.where(closer, leg + start, legs), np.where(closer, share, shares)
+        total = demand.weights @ demand.variance(gaps) + 1e-300
+        importance = 1.0 if end == draft.ends[-1] else P["early"]
+        cost += importance * np.log(total)
+        served = legs >= 0
+        weights = (demand.weights * demand.stiffness(gaps))[served] * (importance / total)
+        at, ahead = legs[served], shares[served]
+        bands[0] += np.bincount(at + 1, weights * ahead * (1 - ahead), count)
+        for corner, part in ((at, 1 - ahead), (at + 1, ahead)):
+            bands[1] += np.bincount(corner, weights * part**2, count)
+            for axis in (0, 1):
+                pulls[:, axis] += np.bincount(corner, weights * part * demand.places[served, axis], count)
+    return bands, pulls, float(cost)
+
+
+def _project(demand: Demand, route: Floats) -> tuple[Floats, Ints, Floats]:
+    """Each place's distance from the route, its nearest leg, and how far along that leg."""
+    steps = np.diff(route, axis=0)
+    counts = np.ceil(np.hypot(*steps.T) / demand.spacing).astype(int).clip(1)
+    legs = np.repeat(np.arange(len(steps)), counts)
+    shares = (np.arange(len(legs)) - (counts.cumsum() - counts)[legs] + 0.5) / counts[legs]
+    leg = legs[demand.nearest(route[legs] + steps[legs] * shares[:, None])[1]]
+    offsets, step = demand.places - route[leg], steps[leg]
+    share = np.einsum("ij,ij->i", offsets, step) / (np.einsum("ij,ij->i", step, step) + 1e-300)
+    share = share.clip(0, 1)
+    return np.hypot(*(offsets - step * share[:, None]).T), leg, share
+
+
+def _times(bands: Floats, route: Floats) -> Floats:
+    product = bands[1][:, None] * route
+    product[1:] += bands[0][1:, None] * route[:-1]
+    product[:-1] += bands[0][1:, None] * route[1:]
+    return product
+
+
+def _solve(
+    draft: Draft, bands: Floats, pulls: Floats, tension: Floats, owner: Ints, legs: Floats
+) -> Floats:
+    """New corners. Adjusts each pass's tension, in place, until it has about its length."""
+    route = draft.route
+    inertia = np.full(len(route), 0.02 * bands[1].mean())
+    inertia[[0, -1] if draft.pinned else [0]] *= 1e12
+    pulls = pulls - _times(bands, route)  # solve for the moves, which keeps far origins harmless
+    steps, last = np.diff(route, axis=0), None
+    for _ in range(3):
+        springs = tension[owner] / legs
+        system = bands + [np.append(0, -springs), np.append(springs, 0) + np.append(0, springs)]
+        system[1] += inertia
+        forces = np.diff(springs[:, None] * steps, axis=0, prepend=0, append=0)
+        moved = route + solveh_banded(system, pulls + forces, check_finite=False)
+        excess = np.log(np.bincount(owner, np.diff(mileposts(moved))) / draft.lengths + 1e-9)
+        # The secant method, on the log of the tension.
+        rate = np.full(len(tension), 8.0)
+        if last is not None:
+            rate = (last[1] / np.where(last[0] == excess, 1e-9, last[0] - excess)).clip(2, 60)
+        last = excess, (rate * excess).clip(-0.5, 1.0)
+        tension *= np.exp(last[1])
+    moved[0], moved[-1] = route[0], route[-1] if draft.pinned else moved[-1]
+    return np.asarray(moved)
+
+
+def _keep_clear(ground: Ground, route: Floats, moved: Floats) -> Floats:
+    """The moved route, with every corner put back whose move would leave the free ground."""
+    moved = np.where(ground.free(moved)[:, None], moved, route)
+    while not ground.open:
+        changed = (moved != route).any(axis=1)
+        legs = np.flatnonzero(changed[:-1] | changed[1:])
+        blocked = legs[~ground.clear(moved[legs], moved[legs + 1])]
+        if not len(blocked):
+            break
+        moved[blocked], moved[blocked + 1] = route[blocked], route[blocked + 1]
+    return moved
