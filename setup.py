@@ -26,11 +26,13 @@ setup(
     install_requires=[
         "matplotlib>=3.5",
         "numpy>=1.21",
+        "pillow>=9.0",
+        "PyYAML>=5.4",
         "scipy>=1.8",
         "shapely>=1.8",
         "tqdm>=4.57",
     ],
-    extras_require={"benchmark": ["GPy>=1.13"], "test": ["pytest", "pytest-timeout", "PyYAML"]},
+    extras_require={"benchmark": ["GPy>=1.13"], "test": ["pytest", "pytest-timeout"]},
     python_requires=">=3.10",
     entry_points={
         "console_scripts": [

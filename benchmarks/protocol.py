@@ -1,7 +1,7 @@
 """How a route is scored: by the map that one neutral model makes of the readings along it.
 
-A side is the square root of the field's area. The model is an exact Matern 3/2 Gaussian process
-on cell means, so that no planner is judged by its own model.
+A side is the square root of the field's area or, among obstacles, of the reachable area. The model
+is an exact Matern 3/2 Gaussian process on cell means, so that no planner is judged by its own.
 """
 
 import numpy as np
@@ -19,25 +19,32 @@ NOISE = 0.02  # of the field's standard deviation
 BLOCK = 260  # cells, at most, in one factor of the likelihood
 
 
-def readings(field: Field, route: Floats, seed: int) -> tuple[Floats, Floats]:
+def readings(
+    field: Field, route: Floats, seed: int, side: float | None = None
+) -> tuple[Floats, Floats]:
     """Noisy readings all along the (k, 2) corners. They are NaN over the field's gaps."""
-    distances = np.arange(0, routes.length_of(route) + 1e-9, field.side / READINGS)
+    distances = np.arange(0, routes.length_of(route) + 1e-9, (side or field.side) / READINGS)
     points = routes.points_at(route, distances)
     noise = np.random.default_rng(seed).normal(0, NOISE * field.spread, len(points))
     return points, field.sample(points) + noise
 
 
 def neutral_error(
-    field: Field, points: Floats, values: Floats, places: Floats | None = None
+    field: Field,
+    points: Floats,
+    values: Floats,
+    places: Floats | None = None,
+    side: float | None = None,
 ) -> float:
     """RMSE over the field's standard deviation, at `places` or over the whole field."""
+    side = side or field.side
     if places is None:
-        places = Area.from_flat(field.extent).lattice(field.side / SCORED)
+        places = Area.from_flat(field.extent).lattice(side / SCORED)
     truth = field.sample(places)
     places, truth = places[np.isfinite(truth)], truth[np.isfinite(truth)]
-    centres, means = _cell_means(points / field.side, values)
+    centres, means = _cell_means(points / side, values)
     model = ExactGP(centres, means, *_most_likely(centres, means - means.mean()))
-    runs = np.array_split(places / field.side, len(places) // 50 + 1)  # that fit the CPU's cache
+    runs = np.array_split(places / side, len(places) // 50 + 1)  # that fit the CPU's cache
     mean = np.concatenate([model.predict_mean(run) for run in runs])
     return float(np.sqrt(np.mean((mean - truth) ** 2)) / truth.std())
 

@@ -15,8 +15,9 @@ from launch_ros.substitutions import FindPackageShare
 
 from ssp_explorer.ros.simulator import NODE_SPECS
 from ssp_explorer.settings import SPECS, Settings
-from ssp_explorer.sim import Field
-from ssp_explorer.sim.offline import FIELD_DEFAULT_HELP, MISSION_SETTINGS, fit_to_field
+from ssp_explorer.sim import SimSettings, World
+from ssp_explorer.sim.offline import FIELD_DEFAULT_HELP, MISSION_SETTINGS, fit_to_world
+from ssp_explorer.sim.settings import SIM_SPECS
 
 ARGUMENTS = {**NODE_SPECS, **{name: SPECS[name] for name in MISSION_SETTINGS}}
 
@@ -52,8 +53,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
         name: spec.coerce(name, LaunchConfiguration(name).perform(context))
         for name, spec in ARGUMENTS.items()
     }
-    settings = fit_to_field(Settings.from_mapping(values), Field.load(values["field"]))
-    values.update(area=settings.area, budget=settings.budget)
+    world = World.load(SimSettings(**{name: values[name] for name in SIM_SPECS}))
+    settings = fit_to_world(Settings.from_mapping(values), world)
+    values.update(area=settings.area, budget=settings.budget, clearance=settings.clearance)
     return [_node("simulator", NODE_SPECS, values), _node("explorer", MISSION_SETTINGS, values)]
 
 
@@ -61,7 +63,7 @@ def _node(executable: str, names: Iterable[str], values: dict[str, Any]) -> Node
     return Node(
         package="ssp_explorer",
         executable=executable,
-        parameters=[{name: values[name] for name in names if values[name] != ()}],
+        parameters=[{name: values[name] for name in names if values[name] not in ("", ())}],
         output="screen",
         on_exit=Shutdown(),
     )

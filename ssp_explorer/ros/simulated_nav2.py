@@ -16,10 +16,11 @@ from rclpy.task import Future
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.sim import Simulator
+from ssp_explorer.sim.world import Refusal
 
 # The error codes of Nav2's planner.
 TF_ERROR = 202
-GOAL_OUTSIDE_MAP = 204
+REFUSAL_CODES = {Refusal.OUTSIDE: 204, Refusal.OCCUPIED: 206, Refusal.NO_PATH: 208}
 
 _FEEDBACK_PERIOD = 0.1  # s
 
@@ -45,7 +46,7 @@ class SimulatedNav2:
         locate: Callable[[PoseStamped], Floats | None],
     ) -> None:
         self._node = node
-        self._field, self._robot = simulator.field, simulator.robot
+        self._world, self._robot = simulator.world, simulator.robot
         self._locate = locate
         self._active: _Goal | None = None
         self._awaiting_execution: dict[bytes, _Goal] = {}
@@ -65,7 +66,7 @@ class SimulatedNav2:
             return
         if goal.handle.is_cancel_requested:
             self._end(goal, goal.handle.canceled)
-        elif self._robot.goal is None:
+        elif not self._robot.remaining:
             self._end(goal, goal.handle.succeed)
         elif (now := self._now()) - goal.last_feedback >= _FEEDBACK_PERIOD:
             goal.last_feedback = now
@@ -94,10 +95,11 @@ class SimulatedNav2:
         if target is None:
             frame = handle.request.pose.header.frame_id
             self._end(goal, handle.abort, TF_ERROR, f"no transform from '{frame}'")
-        elif not self._field.contains(target):
-            self._end(goal, handle.abort, GOAL_OUTSIDE_MAP, "the goal is outside the map")
+        elif isinstance(way := self._world.way(self._robot.position, target), Refusal):
+            self._end(goal, handle.abort, REFUSAL_CODES[way], way.value)
         else:
-            self._active, self._robot.goal = goal, target
+            self._active = goal
+            self._robot.follow(way[1:])
 
     async def _execute(self, handle: Any) -> Any:
         return await self._awaiting_execution.pop(bytes(handle.goal_id.uuid)).ended
@@ -106,7 +108,8 @@ class SimulatedNav2:
         self, goal: _Goal, set_status: Callable[[], None], code: int = 0, why: str = ""
     ) -> None:
         if goal is self._active:
-            self._active = self._robot.goal = None
+            self._active = None
+            self._robot.stop()
         result = NavigateToPose.Result()
         if hasattr(result, "error_code"):  # Humble's result is empty
             result.error_code, result.error_msg = code, why

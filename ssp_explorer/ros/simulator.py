@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import signal
 import sys
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import rclpy
 from geometry_msgs.msg import Pose, PoseStamped, TransformStamped, Vector3
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -20,6 +21,8 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.planning import Obstacles
+from ssp_explorer.ros.outputs import LATCHED
 from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.ros.simulated_nav2 import SimulatedNav2
 from ssp_explorer.settings import SPECS, SettingError, Spec
@@ -40,7 +43,7 @@ NODE_SPECS = {
 
 
 class SimulatorNode(Node):
-    """Publishes `odom`, `measurement` and `/tf`, and serves `navigate_to_pose`."""
+    """Publishes `odom`, `measurement`, `/tf` and a map's `costmap`, and serves `navigate_to_pose`."""
 
     def __init__(self) -> None:
         super().__init__("simulator")
@@ -67,6 +70,10 @@ class SimulatorNode(Node):
         self._measurement = self.create_publisher(Temperature, "measurement", 10)
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._last_tick = self.get_clock().now()
+        if (obstacles := self._simulator.world.obstacles) is not None:
+            header = Header(stamp=self._last_tick.to_msg(), frame_id=MAP_FRAME)
+            self._costmap = self.create_publisher(OccupancyGrid, "costmap", LATCHED)
+            self._costmap.publish(_grid(header, obstacles))
         self.create_timer(1 / self._simulator.rate, self._tick)
         field = self._simulator.field
         self.get_logger().info(f"Simulating {field.name} over {field.width:g} x {field.height:g} m")
@@ -93,7 +100,7 @@ class SimulatorNode(Node):
         odometry.pose.pose = _pose(
             self._odom_axes.T @ (robot.position - self._odom_origin), robot.heading - self._odom_yaw
         )
-        odometry.twist.twist.linear.x = 0.0 if robot.goal is None else robot.speed
+        odometry.twist.twist.linear.x = robot.speed if robot.remaining else 0.0
         map_header = Header(stamp=stamp, frame_id=MAP_FRAME)
         transforms = [_transform(odometry.header, BASE_FRAME, odometry.pose.pose)]
         if self._odom_frame != MAP_FRAME:
@@ -114,6 +121,15 @@ class SimulatorNode(Node):
 
 def _pose(position: Floats, yaw: float) -> Pose:
     return pose_message("", (float(position[0]), float(position[1])), yaw).pose
+
+
+def _grid(header: Header, obstacles: Obstacles) -> OccupancyGrid:
+    message = OccupancyGrid(header=header, data=array.array("b", obstacles.cells.tobytes()))
+    message.info.map_load_time = header.stamp
+    message.info.resolution = obstacles.resolution
+    message.info.height, message.info.width = obstacles.cells.shape
+    message.info.origin = _pose(np.array(obstacles.origin[:2]), obstacles.origin[2])
+    return message
 
 
 def _transform(header: Header, child_frame: str, pose: Pose) -> TransformStamped:

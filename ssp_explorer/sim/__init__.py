@@ -5,5 +5,6 @@ from ssp_explorer.sim.offline import run_mission
 from ssp_explorer.sim.record import Record
 from ssp_explorer.sim.settings import SimSettings
 from ssp_explorer.sim.simulator import Simulator
+from ssp_explorer.sim.world import World
 
-__all__ = ["Field", "Record", "SimSettings", "Simulator", "run_mission"]
+__all__ = ["Field", "Record", "SimSettings", "Simulator", "World", "run_mission"]

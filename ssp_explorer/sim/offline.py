@@ -2,55 +2,79 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ssp_explorer.planning import Area, Explorer
+from ssp_explorer.planning import Area
 from ssp_explorer.settings import SettingError, Settings
-from ssp_explorer.sim.field import Field
+from ssp_explorer.sim.baselines import BASELINES
+from ssp_explorer.sim.pilots import ExplorerPilot, Pilot, drive
 from ssp_explorer.sim.record import Record
 from ssp_explorer.sim.simulator import Simulator
+from ssp_explorer.sim.world import World
 
 _BUDGET_SIDES = 16
 _SCORED_MAPS = 40
-_MAX_BATCH = 10_000  # readings, so that a slow robot with a fast sensor needs little memory
 
 # The explorer's settings that matter on a simulated mission, and the help of those that
-# `fit_to_field` gives another default.
-MISSION_SETTINGS = ("area", "objective", "budget", "resolution", "encoder", "seed")
+# `fit_to_world` gives another default.
+MISSION_SETTINGS = (
+    "area",
+    "keep_out",
+    "clearance",
+    "objective",
+    "curiosity",
+    "minimize",
+    "budget",
+    "target_uncertainty",
+    "return_home",
+    "resolution",
+    "encoder",
+    "seed",
+)
 FIELD_DEFAULT_HELP = {
     "area": "Where to explore, in metres: x_min,y_min,x_max,y_max or a polygon's x,y pairs. "
     "By default, the whole field.",
-    "budget": f"Metres to drive. By default, {_BUDGET_SIDES} times the square root of the area.",
+    "budget": f"Metres to drive. By default, {_BUDGET_SIDES} times the square root of the area "
+    "within reach.",
 }
 
 
-def fit_to_field(settings: Settings, field: Field) -> Settings:
-    """Give `settings` an area and a budget that suit `field`, where it has none."""
-    corners = settings.area or field.extent
-    area = Area.from_flat(corners)
-    if not field.contains(np.transpose(area.bounds)).all():
-        expected = f"an area on the field, which spans {list(field.extent)}"
+def fit_to_world(settings: Settings, world: World) -> Settings:
+    """Give `settings` an area and a budget where it has none, and room for the robot's radius."""
+    field = world.field
+    whole = field.extent if world.obstacles is None else tuple(world.area.vertices.ravel())
+    corners = settings.area or whole
+    if not field.contains(np.transpose(Area.from_flat(corners).bounds)).all():
+        expected = f"an area on the field, which spans {np.round(field.extent, 3).tolist()}"
         raise SettingError("area", expected, list(corners))
-    budget = settings.budget or _BUDGET_SIDES * area.side
-    return replace(settings, area=corners, budget=budget)
+    settings = replace(settings, area=corners, clearance=max(settings.clearance, world.radius))
+    budget = settings.budget or _BUDGET_SIDES * world.surveyed(settings).side
+    return replace(settings, budget=budget)
 
 
 def run_mission(
-    simulator: Simulator, settings: Settings, on_map: Callable[[Record], None] | None = None
+    simulator: Simulator,
+    settings: Settings,
+    on_map: Callable[[Record], None] | None = None,
+    *,
+    baseline: str | None = None,
 ) -> Record:
-    """Let an `Explorer` drive the simulated robot until its budget is spent.
+    """Let an `Explorer`, or one of `BASELINES`, drive the simulated robot to the mission's end.
 
     `on_map` is called with the record each time that a map has been scored.
     """
-    settings = fit_to_field(settings, simulator.field)
-    area = Area.from_flat(settings.area)
-    explorer = Explorer(area.bounds, area=area, **settings.explorer_options())
-    record = Record(simulator.field, area, settings.grid_size)
-    robot = simulator.robot
+    world, robot = simulator.world, simulator.robot
+    settings = fit_to_world(settings, world)
+    explorer = settings.make_explorer(Area.from_flat(settings.area))
+    pilot: Pilot
+    if baseline is None:
+        pilot = ExplorerPilot(explorer, world)
+    else:
+        pilot = BASELINES[baseline](explorer.model, world.surveyed(settings), settings.budget)
+    record = Record(world, settings)
 
     def score_map() -> None:
         mean, variance = explorer.model.predict_grid(record.grid.xs, record.grid.ys, noise=False)
@@ -58,17 +82,13 @@ def run_mission(
         if on_map is not None:
             on_map(record)
 
-    explorer.observe(*simulator.advance(np.zeros(1)))
-    record.route.append((robot.position[0], robot.position[1]))
-    score_map()
-    while (goal := explorer.next_waypoint(robot.position, robot.travelled)) is not None:
-        robot.goal = goal
-        while robot.goal is not None:
-            readings = min(math.floor(robot.remaining / robot.speed * simulator.rate), _MAX_BATCH)
-            explorer.observe(*simulator.advance(np.arange(1, readings + 2) / simulator.rate))
-        record.route.append((robot.position[0], robot.position[1]))
-        if robot.travelled - record.distances[-1] >= settings.budget / _SCORED_MAPS:
+    step = settings.budget / _SCORED_MAPS
+    for corners in drive(simulator, pilot):
+        record.route.extend((x, y) for x, y in corners.tolist())
+        if not record.distances or robot.travelled - record.distances[-1] >= step:
             score_map()
     if robot.travelled > record.distances[-1]:
         score_map()
+    if settings.objective != "map" or explorer.curiosity < 1:
+        record.best = explorer.best()
     return record

@@ -10,10 +10,10 @@ from ssp_explorer.sim.record import Record
 class Progress:
     """Shows metres driven out of `budget`, and the map's error. Use it in a `with` block."""
 
-    def __init__(self, budget: float) -> None:
+    def __init__(self, budget: float, label: str = "Exploring") -> None:
         self._budget = budget
         self._bar = tqdm(
-            desc="Exploring",
+            desc=label,
             total=budget,
             mininterval=0.5,
             bar_format="{l_bar}{bar}| {n:.0f}/{total:.0f} m [{elapsed}<{remaining}{postfix}]",

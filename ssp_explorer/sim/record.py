@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.maps import Grid
-from ssp_explorer.planning import Area
-from ssp_explorer.sim.field import Field
+from ssp_explorer.planning import Best
+from ssp_explorer.settings import Settings
+from ssp_explorer.sim.world import World
 
 
 class Record:
     """The route, the latest map and the error of every map so far.
 
     Maps are (height, width) arrays on `grid`, which is the node's. An error is the RMSE over
-    the standard deviation of the true field inside the area: 1 is no better than its average.
+    the standard deviation of the true field within reach: 1 is no better than its average.
     """
 
-    def __init__(self, field: Field, area: Area, grid_size: int) -> None:
-        self.name = field.name
-        self.grid = Grid.covering(area, grid_size)
+    def __init__(self, world: World, settings: Settings) -> None:
+        field, ground = world.field, world.surveyed(settings)
+        self.world, self.name, self.zones = world, field.name, settings.zones()
+        self.grid = Grid.covering(ground.area, settings.grid_size)
         centres = np.stack(np.meshgrid(self.grid.xs, self.grid.ys), axis=-1).reshape(-1, 2)
-        truth = np.where(area.contains(centres), field.sample(centres), np.nan)
+        truth = np.where(ground.free(centres), field.sample(centres), np.nan)
         if np.isnan(truth).all():
             raise ValueError(f"the field '{field.name}' has no values inside the area")
         self.truth = truth.reshape(self.grid.height, self.grid.width)
@@ -30,6 +34,8 @@ class Record:
         self.route: list[tuple[float, float]] = []
         self.distances: list[float] = []
         self.errors: list[float] = []
+        self.best: Best | None = None  # of a mission that seeks
+        self._minimize = settings.minimize
         spread = float(np.nanstd(truth))
         # A field that is constant, give or take rounding, is scored in its own units.
         self._spread = spread if spread > 1e-12 * np.nanmax(np.abs(truth)) else 1.0
@@ -46,10 +52,32 @@ class Record:
         """The outcome, in a few lines."""
         scored = np.isfinite(self.truth)
         covered = np.mean(np.abs(self.mean - self.truth)[scored] <= 1.96 * self.std[scored])
-        return (
+        text = (
             f"Field:     {self.name}, standard deviation {np.nanstd(self.truth):.4g}\n"
             f"Driven:    {self.distances[-1]:.1f} m\n"
             f"Map error: {self.errors[0]:.2f} at first, {self.errors[-1]:.2f} at the end "
             "(RMSE over the field's standard deviation)\n"
             f"Coverage:  the 95% intervals hold {covered:.0%} of the true field"
         )
+        if self.best is None:
+            return text
+        point, value, std = self.best
+        there = self.world.field.sample(point[None])[0]
+        word, pick = ("lowest", np.nanmin) if self._minimize else ("highest", np.nanmax)
+        return (
+            f"{text}\nBest:      {value:.4g} +/- {std:.2g} at ({point[0]:.2f}, {point[1]:.2f}); "
+            f"truly {there:.4g} there, and {pick(np.append(self.truth, there)):.4g} at the {word}"
+        )
+
+
+def comparison(records: Mapping[str, Record]) -> str:
+    """A table of each mission's map error: at half the first one's distance, and at its own end."""
+    half = next(iter(records.values())).distances[-1] / 2
+    rows = [f"{'Compared:':<33} {f'error at {half:.0f} m':>16} {'at the end':>11} {'driven':>10}"]
+    for name, record in records.items():
+        halfway = np.interp(half, record.distances, record.errors)
+        rows.append(
+            f"{'':<10} {name:<22} {halfway:>16.3f} {record.errors[-1]:>11.3f} "
+            f"{record.distances[-1]:>8.1f} m"
+        )
+    return "\n".join(rows)

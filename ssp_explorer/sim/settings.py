@@ -15,14 +15,20 @@ SIM_SPECS = {
         f"The true field: {DEFAULT_FIELD}, or an .npz file with values[y, x] and cell_size.",
         required=True,
     ),
+    "map": Spec(
+        "", "A map_server YAML file. The field is stretched over it, and its walls block the way."
+    ),
+    "radius": Spec(0.2, "Metres that the robot keeps from the walls of a map.", minimum=0),
     "speed": Spec(
         0.0,
-        f"The robot's speed in m/s; 0 gives {READINGS_PER_SIDE} readings per side of the field.",
+        f"The robot's speed in m/s; 0 gives {READINGS_PER_SIDE} readings per side of the ground.",
         minimum=0,
     ),
     "rate": Spec(20.0, "Readings per second.", minimum=0.1, maximum=1000),
     "noise": Spec(0.02, "Sensor noise over the field's standard deviation.", minimum=0),
-    "start": Spec((0.0, 0.0), "Where the robot starts: x, y in metres."),
+    "start": Spec(
+        (), "Where the robot starts: x, y in metres. By default, as far lower left as it can."
+    ),
 }
 
 
@@ -31,6 +37,8 @@ class SimSettings:
     """The settings in `SIM_SPECS`, checked and converted on construction."""
 
     field: str = SIM_SPECS["field"].default
+    map: str = SIM_SPECS["map"].default
+    radius: float = SIM_SPECS["radius"].default
     speed: float = SIM_SPECS["speed"].default
     rate: float = SIM_SPECS["rate"].default
     noise: float = SIM_SPECS["noise"].default
@@ -39,5 +47,5 @@ class SimSettings:
     def __post_init__(self) -> None:
         for name, spec in SIM_SPECS.items():
             object.__setattr__(self, name, spec.coerce(name, getattr(self, name)))
-        if len(self.start) != 2:
+        if len(self.start) not in (0, 2):
             raise SettingError("start", "two numbers: x, y", list(self.start))

@@ -1,28 +1,28 @@
-"""The simulated world, shared by the offline run and the ROS node."""
+"""The simulated robot and its sensor, shared by the offline run and the ROS node."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.settings import SettingError
-from ssp_explorer.sim.field import Field
 from ssp_explorer.sim.robot import Robot
 from ssp_explorer.sim.settings import READINGS_PER_SIDE, SimSettings
+from ssp_explorer.sim.world import World
 
 
 class Simulator:
-    """A robot on a field, carrying a sensor with Gaussian noise. Its caller keeps the clock."""
+    """A robot in a world, carrying a sensor with Gaussian noise. Its caller keeps the clock.
 
-    def __init__(self, settings: SimSettings, *, seed: int = 0) -> None:
-        self.field = Field.load(settings.field)
+    The world is the one that `settings` describe, unless `world` is given.
+    """
+
+    def __init__(self, settings: SimSettings, *, seed: int = 0, world: World | None = None) -> None:
+        self.world = world or World.load(settings)
+        self.field = self.world.field
         self.rate = settings.rate  # Hz
         self.noise = settings.noise * self.field.spread  # in the field's units
-        if not self.field.contains(settings.start):
-            expected = f"a point on the field, which spans {list(self.field.extent)}"
-            raise SettingError("start", expected, list(settings.start))
-        speed = settings.speed or self.rate * self.field.side / READINGS_PER_SIDE
-        self.robot = Robot(settings.start, speed)
+        speed = settings.speed or self.rate * self.world.ground.side / READINGS_PER_SIDE
+        self.robot = Robot(self.world.start, speed)
         self._random = np.random.default_rng(seed)
 
     def advance(self, seconds: Floats) -> tuple[Floats, Floats]:

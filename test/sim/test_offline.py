@@ -3,8 +3,8 @@ import pytest
 
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import SettingError, Settings
-from ssp_explorer.sim import Field, Record, SimSettings, Simulator, run_mission
-from ssp_explorer.sim.offline import fit_to_field
+from ssp_explorer.sim import Field, Record, SimSettings, Simulator, World, run_mission
+from ssp_explorer.sim.offline import fit_to_world
 
 
 @pytest.fixture
@@ -44,18 +44,18 @@ def test_goals_and_scores_keep_to_a_polygon(hill):
 
 
 def test_the_default_mission_is_sixteen_sides_of_the_whole_field():
-    settings = fit_to_field(Settings(), Field(np.eye(4), 2.0))
+    settings = fit_to_world(Settings(), World(Field(np.eye(4), 2.0)))
     assert (settings.area, settings.budget) == ((0, 0, 8, 8), 128)
 
 
 def test_an_area_off_the_field_is_refused():
     with pytest.raises(SettingError, match="'area': expected an area on the field"):
-        fit_to_field(Settings(area=(0, 0, 9, 8)), Field(np.eye(4), 2.0))
+        fit_to_world(Settings(area=(0, 0, 9, 8)), World(Field(np.eye(4), 2.0)))
 
 
 def test_error_is_rmse_over_spread_and_gaps_are_not_scored():
     field = Field([[0, 4, np.nan], [4, 0, np.nan]], 1.0)
-    record = Record(field, Area.from_flat(field.extent), grid_size=3)
+    record = Record(World(field), Settings(grid_size=3))
     record.add_map(0.0, np.full((2, 3), 2.0), np.ones((2, 3)))
     record.add_map(5.0, np.array([[2.0, 4, 99], [4, 0, 99]]), np.ones((2, 3)))
     assert record.errors == pytest.approx([1.0, 0.5])
@@ -65,4 +65,4 @@ def test_error_is_rmse_over_spread_and_gaps_are_not_scored():
 def test_an_area_without_values_is_refused():
     field = Field([[1, np.nan], [1, np.nan]], 1.0)
     with pytest.raises(ValueError, match="no values inside the area"):
-        Record(field, Area.from_flat((1, 0, 2, 2)), grid_size=2)
+        Record(World(field), Settings(area=(1, 0, 2, 2), grid_size=2))

@@ -8,20 +8,29 @@ from ssp_explorer.sim.robot import Robot
 
 def test_the_robot_drives_at_its_speed_and_stops_on_the_goal():
     robot = Robot([1, 1], speed=2.5)
-    robot.goal = np.array([4.0, 5.0])
+    robot.follow([4.0, 5.0])
     np.testing.assert_allclose(robot.drive(np.array([1.0])), [[2.5, 3]])
     assert robot.remaining == pytest.approx(2.5)
     np.testing.assert_allclose(robot.drive(np.array([0.5, 9.0])), [[3.25, 4], [4, 5]])
-    assert robot.goal is None
+    assert robot.remaining == 0
     assert robot.travelled == pytest.approx(5)
     assert robot.heading == pytest.approx(np.arctan2(4, 3))
 
 
+def test_the_robot_turns_corners_between_readings():
+    robot = Robot([0, 0], speed=1)
+    robot.follow([[2, 0], [2, 0], [2, 3], [0, 3]])
+    np.testing.assert_allclose(robot.drive(np.array([1.0, 3.0])), [[1, 0], [2, 1]])
+    assert (robot.remaining, robot.heading) == pytest.approx((4, np.pi / 2))
+    robot.stop()
+    np.testing.assert_allclose(robot.drive(np.array([1.0])), [[2, 1]])
+
+
 def test_a_goal_under_the_robot_is_reached_at_once():
     robot = Robot([1, 1], speed=1)
-    robot.goal = np.array([1.0, 1.0])
+    robot.follow([1.0, 1.0])
     np.testing.assert_array_equal(robot.drive(np.array([1.0])), [[1, 1]])
-    assert robot.goal is None
+    assert robot.remaining == 0
 
 
 def test_noise_is_a_share_of_the_fields_spread():

@@ -10,11 +10,10 @@ from dataclasses import asdict
 
 from ssp_explorer.cli import simulate
 from ssp_explorer.cli.errors import exit_status
-from ssp_explorer.planning import Area
 from ssp_explorer.ros.demo.processes import NodeProcess, isolate
 from ssp_explorer.ros.demo.watcher import watch
-from ssp_explorer.sim import Record, Simulator
-from ssp_explorer.sim.offline import fit_to_field
+from ssp_explorer.sim import Record, World
+from ssp_explorer.sim.offline import fit_to_world
 from ssp_explorer.sim.progress import Progress
 
 _RATE = 100.0  # Hz; the default speed follows, and drives the default budget in 32 s
@@ -23,17 +22,17 @@ _RATE = 100.0  # Hz; the default speed follows, and drives the default budget in
 def run(args: argparse.Namespace) -> None:
     """Start both nodes, follow the mission to its end, and report."""
     sim_settings, settings = simulate.read_options(args)
-    field = Simulator(sim_settings).field  # fails here on what would stop the simulator node
-    settings = fit_to_field(settings, field)
-    record = Record(field, Area.from_flat(settings.area), settings.grid_size)
+    world = World.load(sim_settings)  # fails here on what would stop the simulator node
+    settings = fit_to_world(settings, world)
+    record = Record(world, settings)
     simulate.make_folder(args.out)
 
     isolate(os.environ)
     namespace = f"/demo_{os.getpid()}"  # two demos may draw the same domain
     print(f"Running both nodes on loopback, in ROS domain {os.environ['ROS_DOMAIN_ID']}")
-    world = {**asdict(sim_settings), "seed": settings.seed}
+    scene = {**asdict(sim_settings), "seed": settings.seed}
     with (
-        NodeProcess("ros.simulator", namespace, world, args.out / "simulator.log") as simulator,
+        NodeProcess("ros.simulator", namespace, scene, args.out / "simulator.log") as simulator,
         NodeProcess("ros", namespace, asdict(settings), args.out / "explorer.log") as explorer,
         Progress(settings.budget) as progress,
     ):
@@ -42,13 +41,13 @@ def run(args: argparse.Namespace) -> None:
         f"Node:      {status['readings']} readings, {status['goals_reached']} goals reached, "
         f"{status['goals_failed']} failed"
     )
-    simulate.report(record, args.out / "demo.png")
+    simulate.report(record, args.out / "demo.png", {})
 
 
 def main() -> int:
     """Run the demo, and return its exit status."""
     parser = argparse.ArgumentParser(prog="demo", description=__doc__)
-    simulate.add_options(parser)
+    simulate.add_mission_options(parser)
     parser.set_defaults(rate=_RATE)
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are stopped

@@ -1,0 +1,161 @@
+"""Single missions under the protocol, each reduced to the figures that the planner's tables need.
+
+Budgets and distances are in sides. Each function takes only names and numbers, so that it can run
+in another process.
+"""
+
+import time
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from scipy import ndimage
+
+from benchmarks import DATA, protocol
+from benchmarks.fields import fields
+from ssp_explorer import Explorer, FieldModel
+from ssp_explorer.arrays import Bools, Floats
+from ssp_explorer.planning import Obstacles, routes
+from ssp_explorer.sim.baselines import BASELINES
+from ssp_explorer.sim.map_file import read_map
+from ssp_explorer.sim.pilots import ExplorerPilot, Pilot, drive
+from ssp_explorer.sim.settings import SimSettings
+from ssp_explorer.sim.simulator import Simulator
+from ssp_explorer.sim.world import World
+
+MAPS = {"depot": "depot", "willow": "willow-2010-02-18-0.10", "stata_basement": "stata_basement"}
+LARGE = "2000x2000"  # a map of that many cells, with shelves strewn over it
+RADIUS = 0.2  # m, of the robot, and the clearance of every planner
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Who drives, an objective or a baseline, how far, over which field and among which walls."""
+
+    pilot: str
+    budget: float
+    field: str
+    seed: int
+    map: str = ""
+    resend: bool = False  # a changed costmap arrives before every decision, and is timed with it
+
+
+@dataclass
+class Outcome:
+    """What a trial did. The lawnmower's and the greedy rules' hold only a route."""
+
+    route: Floats
+    goals: list[Floats] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)  # of CPU time, for each decision
+    held: float = np.nan  # the share of the field within the explorer's own 95% intervals
+
+
+class _TimedPilot(ExplorerPilot):
+    def __init__(self, explorer: Explorer, world: World, resend: bool) -> None:
+        super().__init__(explorer, world)
+        self.goals: list[Floats] = []
+        self.seconds: list[float] = []
+        self._resent = world.obstacles if resend else None
+
+    def next_goal(self, position: Floats, travelled: float) -> Floats | None:
+        if old := self._resent:
+            cells = old.cells.copy()
+            cells[0, len(self.seconds) % cells.shape[1]] = -1
+        start = time.process_time()
+        if old:
+            self.explorer.set_obstacles(Obstacles(cells, old.resolution, origin=old.origin))
+        goal = super().next_goal(position, travelled)
+        self.seconds.append(time.process_time() - start)
+        if goal is not None:
+            self.goals.append(goal)
+        return goal
+
+
+def run(trial: Trial) -> Outcome:
+    """Drive the mission."""
+    world = _world(trial.field, trial.seed, trial.map)
+    simulator = Simulator(SimSettings(noise=protocol.NOISE), seed=trial.seed, world=world)
+    bounds, budget = world.area.bounds, trial.budget * world.ground.side
+    pilot: Pilot
+    if trial.pilot in BASELINES:
+        pilot = BASELINES[trial.pilot](FieldModel(bounds), world.ground, budget)
+        return Outcome(np.vstack(list(drive(simulator, pilot))))
+    explorer = Explorer(
+        bounds,
+        objective=trial.pilot,
+        budget=budget,
+        seed=trial.seed,
+        area=world.area,
+        clearance=world.radius,
+    )
+    pilot = _TimedPilot(explorer, world, trial.resend)
+    route = np.vstack(list(drive(simulator, pilot)))
+    places = _scored(world)
+    mean, variance = explorer.model.predict(places, noise=False)
+    held = np.mean((mean - world.field.sample(places)) ** 2 <= 1.96**2 * variance)
+    return Outcome(route, pilot.goals, pilot.seconds, float(held))
+
+
+def error(trial: Trial, route: Floats, sides: float = np.inf) -> float:
+    """The neutral model's error after the first `sides` of the route."""
+    world = _world(trial.field, trial.seed, trial.map)
+    side = world.ground.side
+    driven = routes.split(route, min(sides * side, routes.length_of(route)))[0]
+    points, values = protocol.readings(world.field, driven, trial.seed, side)
+    return protocol.neutral_error(world.field, points, values, _scored(world), side)
+
+
+def sides_to_reach(trial: Trial, route: Floats, target: float) -> float:
+    """The distance after which the error first falls to `target`; infinite if it never does."""
+    before = 0.0, np.inf
+    for sides in np.linspace(0, trial.budget, 17)[2:]:
+        if (now := error(trial, route, sides)) <= target:
+            return float(np.interp(target, (now, before[1]), (sides, before[0])))
+        before = sides, now
+    return np.inf
+
+
+def gap(trial: Trial, route: Floats) -> float:
+    """The true peak less the best true value passed, over the field's standard deviation."""
+    truth = _world(trial.field, trial.seed, trial.map).field
+    passed = truth.sample(protocol.readings(truth, route, trial.seed)[0])
+    return float((np.nanmax(truth.values) - np.nanmax(passed)) / truth.spread)
+
+
+def bad_goals(trial: Trial, outcome: Outcome) -> int:
+    """How many goals are not in the start's region of free cells, by none of the planner's code."""
+    obstacles = _obstacles(trial.map)
+    x, y, yaw = obstacles.origin
+    points = np.vstack([outcome.route[0], *outcome.goals]) @ [1, 1j]
+    local = (points - complex(x, y)) * np.exp(-1j * yaw) / obstacles.resolution
+    free: Bools = np.pad((obstacles.cells >= 0) & (obstacles.cells < 99), 1)
+    # A cell's width is forgiven: distances here are between centres, and goals lie anywhere.
+    roomy = ndimage.distance_transform_edt(free) > max(RADIUS / obstacles.resolution - 1, 0)
+    cells = np.floor([local.imag, local.real]) + 1
+    regions = ndimage.map_coordinates(ndimage.label(roomy)[0], cells, order=0, mode="nearest")
+    return int(np.sum((regions[1:] == 0) | (regions[1:] != regions[0])))
+
+
+def _scored(world: World) -> Floats:
+    """Evenly spread places that the robot can reach, and at which the field has a value."""
+    places = world.area.lattice(world.ground.side / protocol.SCORED)
+    return places[world.ground.free(places) & np.isfinite(world.field.sample(places))]
+
+
+_fields = cache(fields)
+
+
+@cache
+def _world(name: str, seed: int, map_name: str) -> World:
+    return World(_fields(seed)[name], _obstacles(map_name) if map_name else None, radius=RADIUS)
+
+
+@cache
+def _obstacles(name: str) -> Obstacles:
+    if name != LARGE:
+        return read_map(DATA / "maps" / f"{MAPS[name]}.yaml")
+    random, cells = np.random.default_rng(0), np.zeros((2000, 2000), dtype=np.int8)
+    for row, column in random.integers(0, 1950, (120, 2)):
+        height, width = random.permutation([random.integers(60, 240), 16])
+        cells[row : row + height, column : column + width] = 100
+    return Obstacles(cells, 0.05, origin=(0.0, 0.0, 0.0))
