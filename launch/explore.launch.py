@@ -17,6 +17,7 @@ ARGUMENTS = {
     "namespace": ("", "Namespace of the node and its topics."),
     "measurement": ("measurement", "The sensor's topic, of any type."),
     "odom": ("odom", "The nav_msgs/Odometry topic."),
+    "costmap": ("costmap", "Obstacles, such as global_costmap/costmap or map. Optional."),
     "use_sim_time": ("", "Follow /clock, as with Gazebo or a bag."),
     "rviz": ("false", "Also open RViz."),
 }
@@ -47,7 +48,7 @@ def _nodes(context: LaunchContext) -> list[Action]:
         name="ssp_explorer",
         namespace=given["namespace"] or None,
         parameters=[given["params_file"], {**overrides, **clock}],
-        remappings=[(topic, given[topic]) for topic in ("measurement", "odom")],
+        remappings=[(topic, given[topic]) for topic in ("measurement", "odom", "costmap")],
         output="screen",
     )
     frame = ["-f", given["global_frame"]] if given["global_frame"] else []

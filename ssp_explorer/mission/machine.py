@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ssp_explorer.mission.failures import LONGEST_PAUSE, Failures
-from ssp_explorer.mission.ports import Goal, Navigator, Planner, PlanRequest, Status
+from ssp_explorer.mission.ports import Goal, Navigator, Plan, Planner, PlanRequest, Status
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import Settings
@@ -18,6 +18,7 @@ ACKNOWLEDGE_WITHIN = 5.0
 ARRIVE_WITHIN = 1.0  # for the pose to catch up with a navigator's report of success
 SUGGEST_EVERY = 5.0
 
+_SPENT = "the budget is spent"
 _PROGRESS_STEP = 0.1  # of the goal's tolerance
 _AVOID_RADIUS = (0.05, 0.15)  # limits, in sides of the area
 
@@ -25,7 +26,7 @@ _AVOID_RADIUS = (0.05, 0.15)  # limits, in sides of the area
 class State(Enum):
     """What the robot is doing."""
 
-    WAITING = "waiting"  # for an area, a pose, a sensor or the navigator
+    WAITING = "waiting"  # for an area, a pose, a sensor, the costmap or the navigator
     PAUSED = "paused"
     PLANNING = "planning"
     DRIVING = "driving"
@@ -43,6 +44,7 @@ class Situation:
     position: Point | None  # None unless the pose is fresh
     sensor_live: bool
     odometer: float  # metres, from any starting figure
+    costmap_awaited: bool = False  # there is one, but it cannot be used yet
 
 
 @dataclass
@@ -57,10 +59,10 @@ class Mission:
     """Call `step` often. Every state that waits for an answer has a deadline."""
 
     def __init__(self, settings: Settings, planner: Planner, navigator: Navigator) -> None:
-        self.area: Area | None = None
         self.paused = settings.paused
         self.state = State.WAITING
         self.reason = "starting"
+        self.ending: str | None = None  # why exploring has stopped; the way home may remain
         self.route: tuple[Point, ...] = ()
         self.travelled = 0.0  # metres since the first goal
         self.goals_sent = self.goals_reached = self.goals_failed = 0
@@ -75,6 +77,11 @@ class Mission:
         self._position: Point | None = None
 
     @property
+    def area(self) -> Area | None:
+        """Where goals may lie."""
+        return self._planner.area
+
+    @property
     def goal(self) -> Goal | None:
         """The goal being pursued."""
         return self._leg.goal if self._leg else None
@@ -85,10 +92,10 @@ class Mission:
         self._absorb(situation)
         if self.state is State.FINISHED:
             return
-        if 0 < self._settings.budget <= self.travelled:
-            self.finish("the budget is spent")
+        if self._spent and not self._settings.return_home:
+            self.finish(_SPENT)
         elif self.paused:
-            self._halt(State.PAUSED, "autostart is false")
+            self._halt(State.PAUSED, "autostart is not true")
         elif jumped_back:
             self._halt(State.WAITING, "the clock jumped back")
         elif self.area is None:
@@ -97,6 +104,8 @@ class Mission:
             self._halt(State.WAITING, "no fresh pose")
         elif not situation.sensor_live:
             self._halt(State.WAITING, "no live sensor")
+        elif situation.costmap_awaited:
+            self._halt(State.WAITING, "no usable costmap")
         elif problem := self._navigator.problem():
             self._halt(State.WAITING, problem)
         else:
@@ -104,7 +113,12 @@ class Mission:
 
     def finish(self, reason: str) -> None:
         """Cancel the goal, and send no more."""
+        self.ending = self.ending or reason
         self._halt(State.FINISHED, reason)
+
+    @property
+    def _spent(self) -> bool:
+        return 0 < self._settings.budget <= self.travelled
 
     def _absorb(self, situation: Situation) -> None:
         if self.goals_sent and self.state is not State.FINISHED:
@@ -116,6 +130,9 @@ class Mission:
     def _advance(self, area: Area, position: Point) -> None:
         if self._leg and not self._inside(self._leg.goal.point):
             self._halt(State.WAITING, "the area changed")
+        elif self._leg and self._spent and not self.ending:
+            self._drop_leg()  # The next plan leads home, however far over the budget that is.
+            self._plan(area, position)
         elif self._leg:
             self._supervise(area, position, self._leg)
         elif self.state is State.PLANNING:
@@ -136,13 +153,22 @@ class Mission:
         elif plan.obstacle:
             self._failures.forgive_oldest(self._now)
             self._enter(State.BLOCKED, plan.obstacle, LONGEST_PAUSE)
-        elif plan.waypoint is None:
-            self.finish("the budget is spent")
+        elif plan.waypoint is None or self._home(position, plan):
+            reason = plan.ending or _SPENT
+            self.ending = reason
+            self.finish(
+                f"{reason}, and the robot is home" if self._settings.return_home else reason
+            )
         elif not self._inside(plan.waypoint):
             self._enter(State.BLOCKED, "the planner chose a goal outside the area", LONGEST_PAUSE)
         else:
-            self.route = plan.route
+            self.route, self.ending = plan.route, plan.ending
             self._send(position, plan.waypoint)
+
+    def _home(self, position: Point, plan: Plan) -> bool:
+        """Whether what is left of the way home is finer than a navigator can drive."""
+        gaps = [math.dist(position, point) for point in (plan.waypoint, *plan.route) if point]
+        return plan.ending is not None and max(gaps) <= self._settings.goal_tolerance
 
     def _send(self, position: Point, point: Point) -> None:
         length = math.dist(position, point)
@@ -153,7 +179,8 @@ class Mission:
         self.goals_sent += 1
         self._navigator.send(goal)
         verb = "heading for" if self._navigator.drives else "suggesting"
-        self._enter(State.DRIVING, f"{verb} ({point[0]:.2f}, {point[1]:.2f})")
+        why = f" on the way home, as {self.ending}" if self.ending else ""
+        self._enter(State.DRIVING, f"{verb} ({point[0]:.2f}, {point[1]:.2f}){why}")
 
     def _supervise(self, area: Area, position: Point, leg: _Leg) -> None:
         status = self._navigator.poll(position)
@@ -191,12 +218,15 @@ class Mission:
         self._halt(State.RETRYING, reason, pause)
 
     def _halt(self, state: State, reason: str, timeout: float = math.inf) -> None:
+        self._drop_leg()
+        self._enter(state, reason, timeout)
+
+    def _drop_leg(self) -> None:
         if self._leg:
             self._leg = None
             inside = self._position is not None and self._inside(self._position)
             self._navigator.cancel(self._position if inside else None)
         self.route = ()
-        self._enter(state, reason, timeout)
 
     def _enter(self, state: State, reason: str, timeout: float = math.inf) -> None:
         self.state, self.reason, self._deadline = state, reason, self._now + timeout

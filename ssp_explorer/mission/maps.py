@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp_explorer.planning import Area, Explorer
+from ssp_explorer.planning import Area, Best, Explorer
 
 LAYERS = ("mean", "variance", "acquisition")
 
@@ -50,6 +50,7 @@ class Maps:
     grid: Grid
     layers: dict[str, NDArray[np.float64]]
     statistics: dict[str, float]
+    best: Best | None
 
 
 class Mapper:
@@ -74,5 +75,9 @@ class Mapper:
             "spikes": model.spikes,
             "length_scale": float(model.hyperparameters.length_scale),
             "noise": float(model.hyperparameters.noise),
+            "curiosity": explorer.curiosity,
         }
-        return Maps(self._area, self._grid, layers, statistics)
+        if best := explorer.best():
+            x, y = best.point.tolist()
+            statistics.update(best_x=x, best_y=y, best_value=best.value, best_std=best.std)
+        return Maps(self._area, self._grid, layers, statistics, best)

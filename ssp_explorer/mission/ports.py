@@ -11,6 +11,7 @@ from enum import Enum
 from typing import Protocol
 
 from ssp_explorer.mission.poses import Point
+from ssp_explorer.planning import Area
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,21 @@ class Plan:
     """The next waypoint and the route from there on.
 
     With no waypoint, `obstacle` says what is in the way; with neither, the mission is over.
+    `ending` says why exploring has stopped. A waypoint that comes with it leads home.
     """
 
     waypoint: Point | None = None
     route: tuple[Point, ...] = ()
     obstacle: str | None = None
+    ending: str | None = None
 
 
 class Planner(Protocol):
     """Chooses waypoints."""
+
+    @property
+    def area(self) -> Area | None:
+        """Where they lie, once that is known. It is up to date before a plan is."""
 
     def request(self, request: PlanRequest) -> None:
         """Start planning, in place of any earlier request."""

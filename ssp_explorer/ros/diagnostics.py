@@ -43,6 +43,7 @@ class Diagnostics:
         values = {
             "state": mission.state.value,
             "reason": mission.reason,
+            "finish_reason": mission.ending or "",
             "travelled": round(mission.travelled, 2),
             "goals_sent": mission.goals_sent,
             "goals_reached": mission.goals_reached,

@@ -2,7 +2,7 @@
 
 The executor puts each handler in its wait set anew for every message, which is costly at sensor
 rates. Use these where the quality of service matches every peer: a reliable, latched publisher or
-a best-effort, volatile subscription.
+a best-effort, volatile subscription, or where it was chosen to match the peer.
 """
 
 from __future__ import annotations

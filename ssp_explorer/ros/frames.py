@@ -1,4 +1,4 @@
-"""Transforms into the global frame. tf2_ros is loaded only once a pose is in another frame."""
+"""Transforms into the global frame. tf2_ros is loaded only once an input is in another frame."""
 
 from __future__ import annotations
 
@@ -42,15 +42,15 @@ class TfFrames:
             return None
         return Transform((t.x, t.y, t.z), (q.x, q.y, q.z, q.w), stamp_of(message))
 
-    def explain(self, frame: str) -> str:
-        """Why poses in `frame` are of no use, and what to do about it."""
+    def explain(self, frame: str, what: str = "poses") -> str:
+        """Why `what` in `frame` are of no use, and what to do about it."""
         cause = (
             f"tf2_ros cannot be imported ({self._import_error}); install it"
             if self._import_error
             else "tf has no recent transform between them; start localisation"
         )
         return (
-            f"poses are in frame '{frame}' and global_frame is '{self._global_frame}', but "
+            f"{what} are in frame '{frame}' and global_frame is '{self._global_frame}', but "
             f"{cause}, or set global_frame to '{frame}'"
         )
 

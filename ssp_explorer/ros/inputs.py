@@ -1,4 +1,4 @@
-"""The odometry and measurement subscriptions, and what is wrong with them."""
+"""The node's subscriptions, and what is wrong with them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from ssp_explorer.mission.fields import FieldError, Reader, make_reader, stamp_of
 from ssp_explorer.mission.locator import Locator, Reading
 from ssp_explorer.mission.machine import Situation
+from ssp_explorer.ros.costmaps import Costmaps
 from ssp_explorer.ros.endpoints import subscribe
 from ssp_explorer.ros.frames import TfFrames
 from ssp_explorer.settings import SettingError, Settings
@@ -30,6 +31,7 @@ class Inputs:
         self._settings = settings
         self._frames = TfFrames(node, settings.global_frame)
         self.locator = Locator(self._frames, settings.pose_timeout)
+        self.costmaps = Costmaps(node, self._frames)
         self.error: str | None = None  # why the measurement topic cannot be read at all
         self._field = settings.measurement_field
         self._type_name = ""
@@ -49,6 +51,7 @@ class Inputs:
         """Return the present situation, and the readings placed since the last call."""
         if not self._type_name:
             self._discover()
+        self.costmaps.update()
         now = self._now()
         readings = self.locator.place(now)
         if readings:
@@ -57,14 +60,13 @@ class Inputs:
         live = all(
             0 <= now - then <= timeout for then in (self._reading_valid, self._reading_placed)
         )
-        return Situation(
-            now, self.locator.position(now), live, self.locator.odometer.metres
-        ), readings
+        position, metres = self.locator.position(now), self.locator.odometer.metres
+        return Situation(now, position, live, metres, self.costmaps.awaited), readings
 
     def problems(self, situation: Situation) -> list[str]:
-        """Say, naming the topic, why there is no fresh pose or no live sensor."""
+        """Say, naming the topic, why there is no fresh pose, live sensor or usable costmap."""
         found = (self._pose_problem(situation), self._sensor_problem(situation))
-        return [problem for problem in found if problem]
+        return [problem for problem in found if problem] + self.costmaps.problems()
 
     def _pose_problem(self, situation: Situation) -> str | None:
         if situation.position is not None:

@@ -42,12 +42,12 @@ def _run(argv: Sequence[str], interrupted: Callable[[], bool]) -> int:
     from rclpy.signals import SignalHandlerOptions
 
     from ssp_explorer.ros.node import ExplorerNode
-    from ssp_explorer.ros.parameters import quote_mixed_area
+    from ssp_explorer.ros.parameters import quote_shapes
     from ssp_explorer.settings import SettingError
 
     try:
         # rclpy's own handlers would close the context before the goal could be cancelled.
-        rclpy.init(args=quote_mixed_area(argv), signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=quote_shapes(argv), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         mixed = "Sequence should be of same type" in str(error)
         hint = "\nIn a list such as 'area', give every number a decimal point." if mixed else ""

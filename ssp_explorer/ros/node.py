@@ -30,7 +30,7 @@ class ExplorerNode:
         self._worker = Worker(settings, wake, self._logger.error)
         self._navigator = make_navigator(node, settings, wake)
         self._mission = Mission(settings, self._worker, self._navigator)
-        self._topics = MapTopics(node, settings.global_frame)
+        self._topics = MapTopics(node, settings.global_frame, settings.zones())
         self._diagnostics = Diagnostics(node, self._mission)
         self._corners: tuple[float, ...] = ()
         self._apply_settings()
@@ -56,8 +56,10 @@ class ExplorerNode:
         self._apply_settings()
         situation, readings = self._inputs.update()
         self._worker.observe(readings)
-        self._mission.step(situation)
-        published = self._topics.update(self._worker.maps, self._mission.route)
+        self._worker.costmap = self._inputs.costmaps.latest
+        mission = self._mission
+        mission.step(situation)
+        published = self._topics.update(self._worker.maps, mission.route, mission.ending)
         if published or self._diagnostics.due():
             error = bool(self._inputs.error or self._worker.error)
             self._diagnostics.publish(self._problems(situation), error, self._figures())
@@ -65,16 +67,19 @@ class ExplorerNode:
     def _apply_settings(self) -> None:
         settings = self._parameters.settings
         self._mission.paused = settings.paused
+        self._worker.curiosity = settings.chosen_curiosity
         self._inputs.use_field(settings.measurement_field)
         if settings.area != self._corners:
             self._corners = settings.area
-            self._mission.area = Area.from_flat(settings.area)
-            self._worker.set_area(self._mission.area)
+            self._worker.set_area(Area.from_flat(settings.area))
 
     def _problems(self, situation: Situation) -> list[str]:
         problems = self._inputs.problems(situation)
         if self._mission.area is None:
-            problems.append("parameter 'area' is not set: expected x_min, y_min, x_max, y_max")
+            problems.append(
+                f"parameter 'area' is not set and {self._inputs.costmaps.name} shows no free "
+                "space: expected x_min, y_min, x_max, y_max, or a grid"
+            )
         if self._mission.state is not State.FINISHED and (problem := self._navigator.problem()):
             problems.append(problem)
         if error := self._worker.error:
@@ -89,6 +94,8 @@ class ExplorerNode:
             "dropped_readings": locator.dropped_readings,
             "dropped_poses": locator.dropped_poses,
             "unplaced_readings": locator.unplaced,
+            "costmaps": self._inputs.costmaps.received,
+            "dropped_costmaps": self._inputs.costmaps.dropped,
             **(maps.statistics if maps else {}),
         }
         for name, (low, high) in self._topics.ranges.items():

@@ -45,11 +45,11 @@ class Parameters:
         return SetParametersResult(successful=True)
 
 
-def quote_mixed_area(arguments: Sequence[str]) -> list[str]:
-    """Pass `area:=[0, 0, 7.5, 5]` on as text: rcl refuses a list of both integers and doubles."""
-    mixed = re.compile(r"((?:\w+:)?area:=)(\[(?=.*\.)(?:.*,)?\s*[-+]?\d+\s*(?:,.*)?\])")
+def quote_shapes(arguments: Sequence[str]) -> list[str]:
+    """Pass `area:=[0, 0, 7.5, 5]` on as text: rcl refuses mixed numbers and nested lists."""
+    shape = re.compile(r"((?:\w+:)?(?:area|keep_out):=)(\[[-+\deE.,\s\[\]]*\])")
     return [
-        f"{match[1]}'{match[2]}'" if (match := mixed.fullmatch(argument)) else argument
+        f"{match[1]}'{match[2]}'" if (match := shape.fullmatch(argument)) else argument
         for argument in arguments
     ]
 

@@ -10,10 +10,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
-from ssp_explorer.mission.maps import Mapper, Maps
+from ssp_explorer.mission.maps import Maps
 from ssp_explorer.mission.ports import Plan, PlanRequest
-from ssp_explorer.planning import Area, Explorer, NoGoal
+from ssp_explorer.mission.survey import Survey
+from ssp_explorer.planning import Area
 from ssp_explorer.settings import Settings
 
 _BATCH_PERIOD = 1.0  # seconds between batches of readings
@@ -27,6 +29,7 @@ class Worker:
 
     `wake` is called, from the worker's thread, when a plan is ready, and `log_error` when something
     raised. `maps` and `error` are replaced and never changed, so any thread may read them.
+    Replace `costmap` and `curiosity` as often as you like: only the last is looked at.
     """
 
     def __init__(
@@ -34,6 +37,8 @@ class Worker:
     ) -> None:
         self.maps: Maps | None = None
         self.error: str | None = None
+        self.costmap: Costmap | None = None
+        self.curiosity = settings.chosen_curiosity
         self._settings = settings
         self._wake = wake
         self._log_error = log_error
@@ -42,25 +47,28 @@ class Worker:
         self._answer: tuple[PlanRequest, Plan] | None = None
         self._called = threading.Event()
         self._closing = False
-        self._thread: threading.Thread | None = None
-        self._maps_outdated = True
+        self._given: Area | None = None
+        self._survey: Survey | None = None
+        self._searched: Costmap | None = None  # the last one that was tried for a first area
         self._next_snapshot = 0.0
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    @property
+    def area(self) -> Area | None:
+        """The area that was set or, failing that, the one that the costmaps have shown."""
+        return self._given or (self._survey.area if self._survey else None)
 
     def set_area(self, area: Area) -> None:
         """Model `area` from now on, with the readings that have come so far."""
-        self._area = area
+        self._given = area
         self._called.set()
-        if self._thread is None:
-            explorer = Explorer(area.bounds, area=area, **self._settings.explorer_options())
-            self._thread = threading.Thread(target=self._run, args=(explorer,), daemon=True)
-            self._thread.start()
 
     def close(self, timeout: float) -> None:
         """Stop the thread, waiting at most `timeout` seconds for its current job."""
         self._closing = True
         self._called.set()
-        if self._thread:
-            self._thread.join(timeout)
+        self._thread.join(timeout)
 
     def observe(self, readings: list[Reading]) -> None:
         """Queue readings for the model."""
@@ -76,8 +84,7 @@ class Worker:
         answer = self._answer
         return answer[1] if answer and answer[0] is self._request else None
 
-    def _run(self, explorer: Explorer) -> None:
-        mapper = Mapper(explorer.area, self._settings.grid_size)
+    def _run(self) -> None:
         while True:
             self._called.wait(_BATCH_PERIOD)
             self._called.clear()
@@ -85,54 +92,49 @@ class Worker:
                 return
             request = self._request if self.poll() is None else None
             try:
-                if (area := self._area) is not explorer.area:
-                    explorer.set_area(area)
-                    mapper, self._maps_outdated = Mapper(area, self._settings.grid_size), True
-                self._take_readings(explorer)
-                if request:
-                    self._reply(request, _plan(explorer, request))
-                self._refresh_maps(explorer, mapper)
+                self._survey = self._survey or self._begin()
+                if self._survey:
+                    self._work(self._survey, request)
             except Exception as error:  # A dead thread would leave a silent node.
                 self._report(error)
                 if request and self.poll() is None:
                     self._reply(request, Plan(obstacle=self.error))
 
-    def _take_readings(self, explorer: Explorer) -> None:
-        if count := len(self._readings):
-            rows = np.array([self._readings.popleft() for _ in range(count)])
-            explorer.observe(rows[:, :2], rows[:, 2], times=rows[:, 3])
-            self._maps_outdated = True
+    def _begin(self) -> Survey | None:
+        if given := self._given:
+            return Survey(self._settings, given, given=True)
+        costmap = self.costmap
+        if costmap is None or costmap == self._searched:
+            return None
+        self._searched = costmap
+        free = costmap.obstacles().area()
+        return Survey(self._settings, free, given=False) if free else None
+
+    def _work(self, survey: Survey, request: PlanRequest | None) -> None:
+        if given := self._given:
+            survey.set_area(given)
+        survey.set_curiosity(self.curiosity)
+        survey.observe([self._readings.popleft() for _ in range(len(self._readings))])
+        if (request or survey.outgrown) and (costmap := self.costmap):
+            survey.set_costmap(costmap)
+        if request:
+            self._reply(request, survey.plan(request))
+        if survey.changed and time.monotonic() >= self._next_snapshot:
+            self._take_snapshot(survey)
 
     def _reply(self, request: PlanRequest, plan: Plan) -> None:
         self._answer = (request, plan)
-        self._maps_outdated = True
         if not self._closing:
             self._wake()
 
-    def _refresh_maps(self, explorer: Explorer, mapper: Mapper) -> None:
-        if self._maps_outdated and time.monotonic() >= self._next_snapshot:
-            started = time.thread_time()
-            self.maps = mapper.snapshot(explorer)
-            cost = time.thread_time() - started
-            self._next_snapshot = time.monotonic() + float(
-                np.clip(cost / _MAP_SHARE, *_MAP_PERIODS)
-            )
-            self._maps_outdated, self.error = False, None
+    def _take_snapshot(self, survey: Survey) -> None:
+        started = time.thread_time()
+        self.maps, self.error = survey.snapshot(), None
+        cost = time.thread_time() - started
+        self._next_snapshot = time.monotonic() + float(np.clip(cost / _MAP_SHARE, *_MAP_PERIODS))
 
     def _report(self, error: Exception) -> None:
         summary = f"the model failed: {error!r}"
         if summary != self.error:
             self._log_error(traceback.format_exc())
         self.error = summary
-
-
-def _plan(explorer: Explorer, request: PlanRequest) -> Plan:
-    explorer.avoid(np.array(request.avoid).reshape(-1, 2), request.radius)
-    try:
-        waypoint = explorer.next_waypoint(np.array(request.position), travelled=request.travelled)
-    except NoGoal:
-        return Plan(obstacle="every place on offer has failed lately")
-    if waypoint is None:
-        return Plan()
-    route = tuple((x, y) for x, y in explorer.plan.tolist())
-    return Plan((float(waypoint[0]), float(waypoint[1])), route)

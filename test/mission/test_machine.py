@@ -16,6 +16,7 @@ TICK = 0.125
 class Planner:
     def __init__(self):
         self.requests, self.answer = [], Plan(GOAL)
+        self.area = Area.from_flat([0, 0, 10, 10])
 
     def request(self, request):
         self.requests.append(request)
@@ -49,22 +50,24 @@ class World:
     def __init__(self, **settings):
         self.planner, self.navigator = Planner(), Navigator()
         self.mission = Mission(Settings(autostart=True, **settings), self.planner, self.navigator)
-        self.mission.area = Area.from_flat([0, 0, 10, 10])
+        self.awaited = False
         self.now, self.position, self.sensor_live, self.odometer = 0.0, (1.0, 1.0), True, 100.0
 
     def run(self, seconds=TICK):
         for _ in range(round(seconds / TICK)):
             self.now += TICK
-            self.mission.step(Situation(self.now, self.position, self.sensor_live, self.odometer))
+            inputs = (self.position, self.sensor_live, self.odometer, self.awaited)
+            self.mission.step(Situation(self.now, *inputs))
         return self
 
 
 NEEDS = {
-    "no area": lambda world: (world.mission, "area", None),
+    "no area": lambda world: (world.planner, "area", None),
+    "no usable costmap": lambda world: (world, "awaited", True),
     "no fresh pose": lambda world: (world, "position", None),
     "no live sensor": lambda world: (world, "sensor_live", False),
     "no server": lambda world: (world.navigator, "trouble", "no server"),
-    "autostart is false": lambda world: (world.mission, "paused", True),
+    "autostart is not true": lambda world: (world.mission, "paused", True),
 }
 
 
@@ -174,6 +177,28 @@ def test_the_budget_counts_from_the_first_goal_and_stops_a_leg():
     world.odometer += 0.5
     assert world.run(60).mission.state is State.FINISHED
     assert (len(world.navigator.goals), world.navigator.holds_goal) == (1, False)
+
+
+def test_the_planner_says_why_the_mission_is_over():
+    world = World()
+    world.planner.answer = Plan(ending="the target is met")
+    mission = world.run(1).mission
+    assert (mission.state, mission.reason, mission.ending) == (
+        State.FINISHED,
+        *["the target is met"] * 2,
+    )
+
+
+def test_a_spent_budget_turns_the_robot_home_and_never_strands_it():
+    world, home = World(budget=5, return_home=True).run(1), (1.0, 1.0)
+    world.position, world.odometer = (5.0, 5.0), world.odometer + 6
+    world.planner.answer = Plan(home, (home,), ending="the budget is spent")
+    assert world.run(1).mission.goal.point == home
+    assert "on the way home" in world.mission.reason and len(world.navigator.goals) == 2
+    world.navigator.status = Status.UNREACHABLE
+    assert world.run(30).mission.state is not State.FINISHED
+    world.position, world.navigator.status = (1.2, 1.1), Status.SUCCEEDED
+    assert world.run(10).mission.reason == "the budget is spent, and the robot is home"
 
 
 @pytest.mark.parametrize(("position", "stop_at"), [((2.0, 2.0), (2.0, 2.0)), ((-1.0, 2.0), None)])

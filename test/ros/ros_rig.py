@@ -29,6 +29,7 @@ from ssp_explorer.ros.outputs import LATCHED
 ROOT = Path(__file__).parents[2]
 PATIENCE = 90.0  # seconds; only a failing test waits this long
 AREA = [0, 0, 10, 10]
+PATIENT = {"pose_timeout": 30, "sensor_timeout": 30}  # so that a busy machine cancels no goal
 OUTPUTS = {
     "mean": OccupancyGrid,
     "variance": OccupancyGrid,
@@ -109,6 +110,10 @@ class Rig:
 
     def count(self, key):
         return float(self.figures.get(key, 0))
+
+    def markers(self, group):
+        """The markers of one namespace in the last array."""
+        return [m for array in self.heard["markers"][-1:] for m in array.markers if m.ns == group]
 
     def latest_map(self, name):
         """Wait for a grid newer than any so far, and return xs, ys and its real values."""

@@ -6,10 +6,13 @@ import subprocess
 
 import numpy as np
 import pytest
+from nav_msgs.msg import Odometry
+from ros_rig import PATIENT, point_of
 
 AREA = [0, 0, 12, 8]
 PEAK = (8.75, 2.25)  # the centre of a cell in the published grid, which has 0.5 m cells
 SETTINGS = {"area": AREA, "budget": 90, "grid_size": 24}
+START = [0.5, 7.5]
 MAP_TO_ODOM = [3.0, -2.0, 0.7]
 
 
@@ -21,7 +24,7 @@ def start_simulator(rig, **parameters):
     xs, ys = (np.arange(120) + 0.5) / 10, (np.arange(80) + 0.5) / 10
     file = rig.folder / "hill.npz"
     np.savez(file, values=truth(xs, ys), cell_size=0.1)
-    settings = {"field": str(file), "speed": 15.0, "rate": 100.0, "start": [0.5, 7.5]}
+    settings = {"field": str(file), "speed": 15.0, "rate": 100.0, "start": START}
     rig.start(module="ssp_explorer.ros.simulator", **settings, **parameters)
 
 
@@ -52,6 +55,22 @@ def test_error_falls_and_the_hill_is_in_the_right_cell(rig):
     start_simulator(rig)
     rig.start(without=["tf2_ros"], autostart=False, **SETTINGS)
     check_the_mission(rig)
+
+
+def test_seeking_reports_the_hill_and_returns_home(rig):
+    poses = []
+    rig.node.create_subscription(Odometry, "odom", lambda message: poses.append(message.pose), 1)
+    start_simulator(rig)
+    rig.start(objective="seek", return_home=True, **SETTINGS, **PATIENT)
+    rig.wait_to_hear("finished: the budget is spent, and the robot is home")
+    assert rig.figures["finish_reason"] == "the budget is spent"
+    rig.wait(lambda: math.dist(point_of(poses[-1]), START) < 1)
+    taken = rig.count("readings")
+    rig.wait(lambda: rig.count("mapped_readings") >= taken)
+    assert math.dist((rig.count("best_x"), rig.count("best_y")), PEAK) < 0.75
+    assert rig.count("best_value") == pytest.approx(25, abs=0.6) and rig.count("best_std") > 0
+    ball, label = rig.wait(lambda: rig.markers("finish_reason") and rig.markers("best"))
+    assert math.dist(point_of(ball), PEAK) < 0.75 and "best=2" in label.text
 
 
 def test_the_same_through_a_transform_that_shifts_and_rotates(rig):

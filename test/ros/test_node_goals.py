@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
-from ros_rig import AREA, point_of
+from ros_rig import AREA, PATIENT, point_of
 
 from ssp_explorer.mission.ports import Goal, Status
 from ssp_explorer.ros.nav2 import Nav2Navigator
@@ -16,7 +16,7 @@ NO_NAV2 = ["nav2_msgs", "tf2_ros"]
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
 def test_a_signal_cancels_the_goal_and_exits_zero(rig, robot, number):
-    node = rig.start(area=AREA, pose_timeout=30, sensor_timeout=30)
+    node = rig.start(area=AREA, **PATIENT)
     rig.wait(lambda: robot.goals)
     node.send_signal(number)
     assert rig.wait_for_exit(node) == 0
@@ -25,7 +25,7 @@ def test_a_signal_cancels_the_goal_and_exits_zero(rig, robot, number):
 
 def test_failed_goals_are_survived_and_readings_flow_while_driving(rig, robot):
     robot.script = ["reject", "abort", "occupied", "arrive"]
-    rig.start(area=AREA, pose_timeout=30, sensor_timeout=30)
+    rig.start(area=AREA, **PATIENT)
     rig.wait(lambda: rig.count("goals_sent") == len(robot.goals) == 5)
     assert (rig.count("goals_failed"), rig.count("goals_reached")) == (3, 1)
     points = [point_of(goal) for goal in robot.goals]
@@ -58,7 +58,7 @@ def test_a_late_acceptance_is_cancelled_and_a_late_result_is_ignored():
 
 
 def test_autostart_holds_and_releases_the_robot(rig, robot):
-    rig.start(area=AREA, autostart=False)
+    rig.start(area=AREA, autostart=False, **PATIENT)
     rig.wait(lambda: rig.count("readings") > 10)
     assert (rig.figures["state"], robot.goals) == ("paused", [])
     rig.set(autostart=True)
@@ -68,7 +68,7 @@ def test_autostart_holds_and_releases_the_robot(rig, robot):
 
 
 def test_the_topic_navigator_drives_and_stops_without_nav2(rig, robot):
-    node = rig.start(area=AREA, navigator="topic", without=NO_NAV2)
+    node = rig.start(area=AREA, navigator="topic", without=NO_NAV2, **PATIENT)
     robot.position = point_of(rig.wait(lambda: rig.heard["waypoint"])[0])
     rig.wait(lambda: point_of(rig.heard["waypoint"][-1]) != robot.position)
     node.terminate()

@@ -23,6 +23,17 @@ def test_integers_pass_for_doubles_and_a_typo_is_pointed_out(rig):
     assert "did you mean 'objective'" in rig.log
 
 
+def test_curiosity_changes_while_running_and_is_checked(rig):
+    rig.start(area=AREA, objective="seek")
+    rig.wait(lambda: rig.figures.get("curiosity") == "0.0")
+    assert rig.set(curiosity=0.25).successful
+    for bad in (1.5, float("nan"), "much", True):
+        assert "expected a number from 0 to 1, or auto" in rig.set(curiosity=bad).reason
+    rig.wait(lambda: rig.count("curiosity") == 0.25)
+    assert rig.set(curiosity="auto").successful
+    rig.wait(lambda: rig.count("curiosity") == 0)
+
+
 def test_a_mixed_list_in_a_file_gets_a_hint(rig):
     file = rig.folder / "mixed.yaml"
     file.write_text(f"/**:\n  ros__parameters:\n    area: {[*AREA[:3], 7.5]}\n")

@@ -1,8 +1,11 @@
 import queue
+import time
 from unittest import mock
 
+import numpy as np
 import pytest
 
+from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.ports import Plan, PlanRequest
 from ssp_explorer.planning import Area, Explorer
@@ -33,7 +36,7 @@ def harness():
 def test_blocked_is_not_finished(harness):
     assert harness.plan(radius=99).obstacle
     assert harness.plan().waypoint
-    assert harness.plan(travelled=50) == Plan()
+    assert harness.plan(travelled=50) == Plan(ending="the budget is spent")
 
 
 def test_readings_from_before_the_area_are_kept(harness):
@@ -46,6 +49,16 @@ def test_the_area_can_move_during_a_mission(harness):
     harness.plan()
     harness.worker.set_area(Area.from_flat([12, 0, 30, 10]))
     assert harness.plan().waypoint[0] > 12
+
+
+def test_only_the_last_costmap_is_read_and_only_for_a_decision(harness):
+    with mock.patch.object(Costmap, "obstacles", autospec=True, return_value=None) as read:
+        for _ in range(3):
+            harness.worker.costmap = Costmap(np.zeros((10, 10), np.int8), 1.0)
+            harness.worker.set_area(harness.worker.area)  # wakes the thread
+            time.sleep(0.1)
+        assert harness.plan().waypoint and harness.plan().waypoint
+    read.assert_called_once_with(harness.worker.costmap)
 
 
 def test_a_failure_in_the_model_is_reported_and_survived(harness):

@@ -1,0 +1,89 @@
+"""The Explorer of a mission, kept in step with an area and a costmap that may come late."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ssp_explorer.mission.costmap import Costmap
+from ssp_explorer.mission.locator import Reading
+from ssp_explorer.mission.maps import Mapper, Maps
+from ssp_explorer.mission.ports import Plan, PlanRequest
+from ssp_explorer.planning import Area, NoGoal
+from ssp_explorer.settings import Settings
+
+
+class Survey:
+    """Every call may be slow, and all must come from one thread.
+
+    `area` is the one that was given. Failing that, it bounds all the free space seen so far.
+    """
+
+    def __init__(self, settings: Settings, area: Area, *, given: bool) -> None:
+        self.area = area
+        self.changed = True  # since the last snapshot
+        self._settings = settings
+        self._explorer = settings.make_explorer(area)
+        self._explorer.known_only = not given
+        self._mapper = Mapper(area, settings.grid_size)
+        self._costmap: Costmap | None = None
+        self._strayed = False
+
+    @property
+    def outgrown(self) -> bool:
+        """Whether the last readings lie beyond an area that a newer costmap could extend."""
+        return self._strayed and self._explorer.known_only
+
+    def set_area(self, area: Area) -> None:
+        """Survey this area from now on, whatever the costmap shows."""
+        if area is not self.area:
+            self._explorer.known_only = False
+            self._cover(area)
+
+    def set_costmap(self, costmap: Costmap) -> None:
+        """Plan around this grid from now on. With no given area, take in its free space too."""
+        if costmap == self._costmap:
+            return
+        obstacles = costmap.obstacles()
+        self._explorer.set_obstacles(obstacles)
+        free = obstacles.area() if self._explorer.known_only else None
+        if free is not None and not self.area.contains(free.vertices).all():
+            # Never shrinking keeps the map of the ground that a rolling costmap has left behind.
+            corners = np.vstack([self.area.vertices, free.vertices])
+            self._cover(Area.from_flat([corners.min(axis=0), corners.max(axis=0)]))
+        self._costmap = costmap
+
+    def set_curiosity(self, share: float | None) -> None:
+        """Set the Explorer's curiosity."""
+        before = self._explorer.curiosity
+        self._explorer.curiosity = share
+        self.changed |= self._explorer.curiosity != before
+
+    def observe(self, readings: list[Reading]) -> None:
+        """Give readings to the model."""
+        if readings:
+            rows = np.array(readings)
+            self._explorer.observe(rows[:, :2], rows[:, 2], times=rows[:, 3])
+            self.changed, self._strayed = True, not self.area.contains(rows[:, :2]).all()
+
+    def plan(self, request: PlanRequest) -> Plan:
+        """Decide where to go next."""
+        explorer, self.changed = self._explorer, True
+        explorer.avoid(np.array(request.avoid).reshape(-1, 2), request.radius)
+        try:
+            goal = explorer.next_waypoint(np.array(request.position), travelled=request.travelled)
+        except NoGoal as error:
+            return Plan(obstacle=str(error) or "no goal is on offer")
+        if goal is None:
+            return Plan(ending=explorer.finished)
+        route = tuple((x, y) for x, y in explorer.plan.tolist())
+        return Plan((float(goal[0]), float(goal[1])), route, ending=explorer.finished)
+
+    def snapshot(self) -> Maps:
+        """A copy of the maps."""
+        maps, self.changed = self._mapper.snapshot(self._explorer), False
+        return maps
+
+    def _cover(self, area: Area) -> None:
+        self._explorer.set_area(area)
+        self._mapper = Mapper(area, self._settings.grid_size)
+        self.area, self.changed = area, True
