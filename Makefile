@@ -1,6 +1,8 @@
 # With ROS sourced, these targets use that installation; otherwise they use ROS wheels.
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
+# Test processes. ROS tests mostly wait, so there are more than two even on two cores.
+JOBS := 4
 
 .PHONY: demo test lint setup clean
 
@@ -10,8 +12,10 @@ demo:
 	@$(BIN)/python -m ssp_explorer.ros.demo $(ARGS)
 
 # ROS installations register pytest plugins of their own, which break with other pytest versions.
+# Without a bytecode cache, every node that a test starts would compile scipy again.
 test: setup
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p pytest_timeout $(ARGS)
+	OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \
+	  $(BIN)/python -m pytest -p pytest_timeout -p xdist.plugin -n $(JOBS) --dist worksteal $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import pytest
 
 _MISSING = [name for name in ("rclpy", "nav2_msgs") if find_spec(name) is None]
 _numbers = itertools.count()
+_SHARES = 9  # of the spare domains; each has two, as one of them may be the user's own
 
 
 class SkippedModule(pytest.Module):
@@ -19,15 +20,23 @@ def pytest_pycollect_makemodule(module_path, parent):
     return SkippedModule.from_parent(parent, path=module_path) if _MISSING else None
 
 
+def isolated_environment():
+    """The environment on loopback, in a domain that no other pytest-xdist worker's rig takes."""
+    from ssp_explorer.ros.demo.processes import isolate
+
+    share = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % _SHARES
+    while True:
+        isolate(environment := dict(os.environ))
+        if int(environment["ROS_DOMAIN_ID"]) % _SHARES == share:
+            return environment
+
+
 @pytest.fixture(scope="module")
 def ros_context():
     """rclpy on loopback, in a domain of its own, so that no real robot can hear a test."""
     import rclpy
 
-    from ssp_explorer.ros.demo.processes import isolate
-
-    with mock.patch.dict(os.environ):
-        isolate(os.environ)
+    with mock.patch.dict(os.environ, isolated_environment(), clear=True):
         context = rclpy.Context()
         context.init(args=[])
         yield context
