@@ -7,8 +7,8 @@
     # area: [0.0, 0.0, 20.0, 10.0]
     # Zones to stay out of, each written like the area: "2, 2, 4, 3; 6, 1, 8, 1, 7, 3".
     keep_out: ""
-    # Metres between a goal and the nearest obstacle. On a plain /map, use at least the robot's
-    # radius. Nav2's costmap already holds that radius.
+    # Metres that goals and routes keep from occupied cells and keep-out zones. On a plain /map,
+    # use at least the robot's radius. Gaps narrower than twice this are closed.
     clearance: 0.3
 
     # Frame of the area, the maps and the goals. Without localisation, use your odometry's frame.

@@ -109,7 +109,7 @@ class Settings:
         kind="zones",
     )
     clearance: float = _setting(
-        0.3, "Metres to keep between a goal and the nearest obstacle.", minimum=0
+        0.3, "Metres that goals and routes keep from occupied cells and keep-out zones.", minimum=0
     )
     global_frame: str = _setting("map", "Frame of the area, the maps and the goals.", required=True)
     objective: str = _setting(
@@ -211,23 +211,21 @@ class Settings:
 
     def make_explorer(self, area: Area) -> Explorer:
         """An `Explorer` of `area` with these settings."""
-        return Explorer(area.bounds, area=area, **self.explorer_options())
-
-    def explorer_options(self) -> dict[str, Any]:
-        """The keyword arguments that these settings give an `Explorer`."""
-        return {
-            "objective": self.objective,
-            "budget": self.budget or None,
-            "resolution": self.resolution or None,
-            "encoder": self.encoder,
-            "seed": self.seed,
-            "curiosity": self.chosen_curiosity,
-            "minimize": self.minimize,
-            "target_uncertainty": self.target_uncertainty or None,
-            "return_home": self.return_home,
-            "keep_out": self.zones(),
-            "clearance": self.clearance,
-        }
+        return Explorer(
+            area.bounds,
+            area=area,
+            objective=self.objective,
+            budget=self.budget or None,
+            resolution=self.resolution or None,
+            encoder=self.encoder,
+            seed=self.seed,
+            curiosity=self.chosen_curiosity,
+            minimize=self.minimize,
+            target_uncertainty=self.target_uncertainty or None,
+            return_home=self.return_home,
+            keep_out=self.zones(),
+            clearance=self.clearance,
+        )
 
 
 SPECS: dict[str, Spec] = {item.name: item.metadata["spec"] for item in fields(Settings)}
