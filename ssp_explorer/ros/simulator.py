@@ -43,7 +43,7 @@ NODE_SPECS = {
 
 
 class SimulatorNode(Node):
-    """Publishes `odom`, `measurement`, `/tf` and a map's `costmap`, and serves `navigate_to_pose`."""
+    """Publishes `odom`, `measurement`, `/tf` and any `costmap`, and serves `navigate_to_pose`."""
 
     def __init__(self) -> None:
         super().__init__("simulator")

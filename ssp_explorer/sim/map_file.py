@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from ssp_explorer.planning import Obstacles
 from ssp_explorer.settings import SettingError, Spec
@@ -90,7 +90,7 @@ def _read_image(path: Path) -> tuple[Pixels, Pixels]:
             return np.asarray(coloured.convert("L")), np.asarray(coloured.getchannel("A"))
     except Image.DecompressionBombError:
         problem = f"it has more than {MOST_CELLS:,} pixels"
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         problem = "expected PGM, PNG, BMP, JPEG, TIFF or GIF"
     except (OSError, ValueError, SyntaxError) as error:
         problem = getattr(error, "strerror", None) or f"it is damaged ({error})"

@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from matplotlib.transforms import Affine2D
+from scipy.ndimage import maximum_filter
 
 from ssp_explorer.planning.obstacles import INSCRIBED
 from ssp_explorer.sim.record import Record
 
 _MAP_WIDTH = 3.1  # inches
+_WALL_PIXELS = 300  # across a map, about; a thinner wall would fade from the picture
 
 
 def save_picture(record: Record, path: Path, rivals: Mapping[str, Record]) -> None:
@@ -55,6 +58,9 @@ def save_picture(record: Record, path: Path, rivals: Mapping[str, Record]) -> No
     error.set_xlim(left=0)
     if rivals and min(min(each.errors) for each in (record, *rivals.values())) > 0:
         error.set_yscale("log")  # The differences that matter are at the end.
+        error.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        error.yaxis.set_major_formatter("{x:g}")
+        error.minorticks_off()
     else:
         error.set_ylim(bottom=0)
     if rivals:
@@ -71,6 +77,7 @@ def _draw_barriers(axes: Axes, record: Record) -> None:
         x, y, yaw = obstacles.origin
         height, width = obstacles.cells.shape
         layer = np.zeros((height, width, 4), dtype=np.uint8)
-        layer[obstacles.cells >= INSCRIBED, 3] = 255
+        thickness = 1 + max(height, width) // _WALL_PIXELS
+        layer[maximum_filter(obstacles.cells, thickness) >= INSCRIBED, 3] = 255
         placed = Affine2D().scale(obstacles.resolution).rotate(yaw).translate(x, y) + axes.transData
         axes.imshow(layer, origin="lower", extent=(0, width, 0, height), transform=placed)

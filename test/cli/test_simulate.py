@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from matplotlib.image import imread
+from rooms import save_rooms
 
 from ssp_explorer.cli import main
 
@@ -23,6 +24,16 @@ def test_simulate_shows_progress_a_summary_and_a_picture(tmp_path):
     assert imread(tmp_path / "out" / "simulation.png").std() > 0.1
 
 
+def test_compare_runs_the_baselines_on_a_map(tmp_path, capsys):
+    options = ["--map", str(save_rooms(tmp_path)), "--keep-out", "1,3,2,4", "--budget", "8"]
+    assert main(["simulate", *options, "--compare", "--out", str(tmp_path)]) == 0
+    table = capsys.readouterr().out.partition("Compared:")[2]
+    for name in ("explorer", "lawnmower", "largest variance", "entropy less distance"):
+        assert name in table
+    assert "nan" not in table
+    assert imread(tmp_path / "simulation.png").std() > 0.1
+
+
 def test_a_constant_field_is_mapped_exactly(tmp_path, capsys):
     field = tmp_path / "flat.npz"
     np.savez(field, values=np.full((5, 5), 7.0), cell_size=2)
@@ -40,6 +51,7 @@ def test_a_real_field_with_gaps_runs(shared_data, tmp_path, capsys):
     ("arguments", "cause"),
     [
         (["--field", "absent.npz"], "'absent.npz' as a field: No such file"),
+        (["--map", "absent.yaml"], "'absent.yaml' as a map: No such file"),
         (["--speed", "fast"], "--speed: expected a number"),
         (["--budget", "-3"], "--budget: expected a number, at least 0"),
         (["--objective", "wander"], "--objective: expected one of"),

@@ -2,16 +2,20 @@
 
 import math
 
+import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 from nav2_msgs.action import NavigateToPose
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.action import ActionClient
+from rooms import save_rooms
 from sensor_msgs.msg import Temperature
 from tf2_msgs.msg import TFMessage
 
+from ssp_explorer.ros.outputs import LATCHED
 from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.sim import Field
+from ssp_explorer.sim.map_file import read_map
 
 
 class Client:
@@ -92,6 +96,24 @@ def test_impossible_goals_are_aborted_with_nav2s_codes(rig):
     for goal, code in [((-1, 5), 204), ((math.nan, 5), 204), ((5, 5, "moon"), 202)]:
         assert client.outcome(client.send(*goal)) == (GoalStatus.STATUS_ABORTED, code * has_codes)
     assert client.position() == (0, 0)
+
+
+def test_a_map_is_published_and_its_walls_are_driven_around(rig, tmp_path):
+    path = save_rooms(tmp_path)
+    client, grids = Client(rig, map=str(path), start=[3, 1], speed=15, rate=100), []
+    has_codes = hasattr(NavigateToPose.Result(), "error_code")
+    for goal, code in [((-1, 5), 204), ((5, 1), 206), ((11, 3), 208)]:
+        assert client.outcome(client.send(*goal)) == (GoalStatus.STATUS_ABORTED, code * has_codes)
+    assert client.outcome(client.send(7, 1)) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    assert client.position() == pytest.approx((7, 1))
+    assert client.feedback[0].feedback.distance_remaining > 4
+
+    client.node.create_subscription(OccupancyGrid, "costmap", grids.append, LATCHED)
+    client.wait_for(lambda: grids)
+    info = grids[0].info
+    assert (grids[0].header.frame_id, info.resolution) == ("map", pytest.approx(0.1))
+    cells = np.reshape(grids[0].data, (info.height, info.width))
+    np.testing.assert_array_equal(cells, read_map(path).cells)
 
 
 def test_odometry_is_in_a_shifted_and_rotated_frame(rig):

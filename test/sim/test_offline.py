@@ -31,6 +31,12 @@ def test_a_mission_spends_its_budget_and_maps_the_hill(hill):
     assert (record.grid.xs[column], record.grid.ys[row]) == pytest.approx((15, 3), abs=0.5)
 
 
+def test_seeking_reports_the_best_place(hill):
+    record = run_mission(Simulator(hill), Settings(objective="seek", budget=80))
+    assert record.best.point == pytest.approx((15, 3), abs=1)
+    assert "at the highest" in record.summary()
+
+
 def test_a_seed_repeats_its_mission(hill):
     first, again = (run_mission(Simulator(hill), Settings(budget=30)) for _ in range(2))
     np.testing.assert_allclose(first.route, again.route)
