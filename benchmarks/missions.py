@@ -14,7 +14,7 @@ from scipy import ndimage
 from benchmarks import DATA, protocol
 from benchmarks.fields import fields
 from ssp_explorer import Explorer, FieldModel
-from ssp_explorer.arrays import Bools, Floats
+from ssp_explorer.arrays import Floats
 from ssp_explorer.planning import Obstacles, routes
 from ssp_explorer.sim.baselines import BASELINES
 from ssp_explorer.sim.map_file import read_map
@@ -128,9 +128,10 @@ def bad_goals(trial: Trial, outcome: Outcome) -> int:
     x, y, yaw = obstacles.origin
     points = np.vstack([outcome.route[0], *outcome.goals]) @ [1, 1j]
     local = (points - complex(x, y)) * np.exp(-1j * yaw) / obstacles.resolution
-    free: Bools = np.pad((obstacles.cells >= 0) & (obstacles.cells < 99), 1)
-    # A cell's width is forgiven: distances here are between centres, and goals lie anywhere.
-    roomy = ndimage.distance_transform_edt(free) > max(RADIUS / obstacles.resolution - 1, 0)
+    # Like Nav2's inflation, clearance is from occupied cells and not from unknown ones. A cell's
+    # width is forgiven: distances here are between centres, and goals lie anywhere.
+    room = ndimage.distance_transform_edt(obstacles.cells < 99)
+    roomy = np.pad((obstacles.cells >= 0) & (room > max(RADIUS / obstacles.resolution - 1, 0)), 1)
     cells = np.floor([local.imag, local.real]) + 1
     regions = ndimage.map_coordinates(ndimage.label(roomy)[0], cells, order=0, mode="nearest")
     return int(np.sum((regions[1:] == 0) | (regions[1:] != regions[0])))

@@ -70,13 +70,14 @@ def save_picture(record: Record, path: Path, rivals: Mapping[str, Record]) -> No
 
 
 def _draw_barriers(axes: Axes, record: Record) -> None:
-    """The walls in black, and the keep-out zones hatched."""
+    """The walls in black, unknown cells in grey, and the keep-out zones hatched."""
     for zone in record.zones:
         axes.fill(*zone.vertices.T, fill=False, hatch="///", edgecolor="grey")
     if (obstacles := record.world.obstacles) is not None:
         x, y, yaw = obstacles.origin
         height, width = obstacles.cells.shape
         layer = np.zeros((height, width, 4), dtype=np.uint8)
+        layer[obstacles.cells < 0, 3] = 40
         thickness = 1 + max(height, width) // _WALL_PIXELS
         layer[maximum_filter(obstacles.cells, thickness) >= INSCRIBED, 3] = 255
         placed = Affine2D().scale(obstacles.resolution).rotate(yaw).translate(x, y) + axes.transData
