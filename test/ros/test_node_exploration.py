@@ -61,7 +61,7 @@ def test_seeking_reports_the_hill_and_returns_home(rig):
     poses = []
     rig.node.create_subscription(Odometry, "odom", lambda message: poses.append(message.pose), 1)
     start_simulator(rig)
-    rig.start(objective="seek", return_home=True, **SETTINGS, **PATIENT)
+    rig.start(objective="seek", return_home=True, **{**SETTINGS, "budget": 55}, **PATIENT)
     rig.wait_to_hear("finished: the budget is spent, and the robot is home")
     assert rig.figures["finish_reason"] == "the budget is spent"
     rig.wait(lambda: math.dist(point_of(poses[-1]), START) < 1)
