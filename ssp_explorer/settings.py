@@ -219,6 +219,8 @@ class Settings:
             resolution=self.resolution or None,
             encoder=self.encoder,
             seed=self.seed,
+            # A navigator may count a shorter leg as driven without moving.
+            min_leg=max(area.side / 50, min(self.goal_tolerance, area.side / 15)),
             curiosity=self.chosen_curiosity,
             minimize=self.minimize,
             target_uncertainty=self.target_uncertainty or None,

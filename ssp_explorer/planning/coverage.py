@@ -9,30 +9,45 @@ from ssp_explorer.arrays import Floats
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.demand import Demand
+from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.patterns import patterns
 from ssp_explorer.planning.relax import Draft, relax
-from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.tours import tour
+from ssp_explorer.planning.track import Track
 
-Q = dict(per=2.8, power=1.0, tol=0.08, seg=2.0, edge=0.5, rounds=16, first=1.0, slack=1.1, log=0, lmin=0.1, only="")
-FIRST_PASS, LONGEST_PASS = 4.5, 16.0  # sides: the shortest worth making, and the most planned
+# Each pass multiplies the track by a growth, and the first is at least so many sides long. Among
+# obstacles much of a pass is transit, so passes there are fewer and longer.
+OPEN_PASSES, CLUTTERED_PASSES = (2.0, 4.5), (1.55, 7.0)
+LONGEST_PASS = 16.0  # sides that are planned at once
 FEWEST_PLACES, MOST_PLACES = 900, 6400
+# In gaps between the finished tracks: the spacing of places, that of a draft's corners, how far
+# a leg may stray from its draft, and the driving that a turn of one radian is worth.
+PLACES_APART, CORNERS_APART, STRAY, TURN = 0.36, 2.0, 0.08, 0.04
+OPEN_SLACKS, CLUTTERED_SLACKS = (
+    (1.05, 1.17, 1.3),
+    (1.0, 1.08, 1.16),
+)  # on tours; relaxing takes it up
+HEATS, FINAL = 4, 16  # rounds of relaxing: for every draft, and for the best three
+CONTRAST = 1.3  # the power of the roughness, since its map is blurred
 
 
-def passes_ahead(done: float, left: float, side: float) -> list[float]:
-    """The lengths of the next pass or two. Each doubles the track, and the last ends the budget."""
-    total = done + left
+def passes_ahead(done: float, left: float, ground: Ground) -> list[float]:
+    """The lengths of the next pass or two over all the ground. The last ends the budget."""
+    growth, shortest = OPEN_PASSES if ground.open else CLUTTERED_PASSES
+    total, shortest = done + left, shortest * ground.side
     if not np.isfinite(total):
-        total = 2 ** np.ceil(np.log2(max(1.5 * done / (FIRST_PASS * side), 2))) * FIRST_PASS * side
+        passes = np.ceil(np.log(max(1.2 * done / shortest, 1)) / np.log(growth))
+        total = 1.001 * shortest * growth ** (passes + 1)
     marks = [total]
-    while marks[0] / 2 >= max(FIRST_PASS * side, 1.15 * done):
-        marks.insert(0, marks[0] / 2)
-    lengths = np.diff([done, *marks])[:2]
-    return [min(length, LONGEST_PASS * side) for length in lengths.tolist()]
+    while marks[0] / growth >= max(shortest, 1.12 * done):
+        marks.insert(0, marks[0] / growth)
+    lengths = np.diff([done, *marks])[: 2 if ground.open else 1]
+    return [min(length, LONGEST_PASS * ground.side) for length in lengths.tolist()]
 
 
 def plan_coverage(
     model: FieldModel,
+    track: Track,
     ground: Ground,
     start: Floats,
     left: float,
@@ -46,10 +61,11 @@ def plan_coverage(
     `done` metres are driven and `left` remain. If the plan uses them all, it finishes at `end`,
     where one is given. `earlier` is what is left of the last plan, which may well still be best.
     """
-    lengths = passes_ahead(done, left, ground.side)
+    lengths = passes_ahead(done, left, ground)
     end = end if sum(lengths) > 0.999 * left else None
     gap = ground.side**2 / (done + sum(lengths))  # between tracks, in the end
     demand = _demand(model, ground, gap, done)
+    demand = demand.after(track.places(demand.spacing / 2))
 
     def draft(route: Floats) -> Draft:
         if end is not None and (route[-1] != end).any():
@@ -57,39 +73,46 @@ def plan_coverage(
         parts = [route]
         if len(lengths) > 1:
             parts = list(routes.split(route, routes.length_of(route) * lengths[0] / sum(lengths)))
-        parts = [routes.subdivided(part, Q["seg"] * gap)[1:] for part in parts]
+        parts = [routes.subdivided(part, CORNERS_APART * gap)[1:] for part in parts]
         parts = [part if len(part) else route[-1:] for part in parts]
         ends = np.cumsum([len(part) for part in parts]).tolist()
-        return Draft(np.vstack([start, *parts]), ends, lengths, end is not None)
+        return Draft(
+            np.vstack([start, *parts]),
+            ends,
+            lengths,
+            end is not None,
+            2 * TURN * (gap / ground.side) ** 2,
+        )
 
-    guesses = [_toured(demand, ground, start, lengths, end)]
-    if len(earlier) > 1 and routes.length_of(earlier) > 0.8 * sum(lengths):
-        guesses.append(earlier)
-    elif ground.open and done < ground.side:
-        guesses += patterns(ground.area, start, sum(lengths), len(lengths))
-    drafts = [relax(draft(guess), demand, ground, 2) for guess in guesses]
-    if Q["log"]: print(np.round([d.cost for d in drafts], 3), end=" ")
+    kept = len(earlier) > 1 and routes.length_of(earlier) > 0.8 * sum(lengths)
+    guesses = [earlier] if kept else []
+    if not kept and done < ground.side:
+        guesses += patterns(ground, start, sum(lengths), len(lengths))
+    # Lanes are seen through to the end of their pass: until then, much of the site is unknown.
+    if not (ground.open and kept and len(lengths) > 1 and done < 0.85 * lengths[1]):
+        slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
+        for slack in slacks[:1] if len(guesses) > 1 and ground.open else slacks:
+            guesses.append(_toured(demand, ground, start, [slack * part for part in lengths], end))
+    drafts = [relax(draft(guess), demand, ground, HEATS) for guess in guesses]
     finalists = sorted(drafts, key=lambda draft: draft.cost)[:3]
-    best = min((relax(d, demand, ground, Q["rounds"]) for d in finalists), key=lambda d: d.cost)
-    if Q["log"]: print(np.round([d.cost for d in drafts], 3), routes.length_of(best.route) / sum(lengths))
-    return _with_long_legs(best.route, ground, Q["tol"] * gap), lengths[0]
+    best = min((relax(d, demand, ground, FINAL) for d in finalists), key=lambda d: d.cost)
+    return _with_long_legs(best.route, ground, STRAY * gap), lengths[0]
 
 
 def _demand(model: FieldModel, ground: Ground, gap: float, done: float) -> Demand:
-    count = int(np.clip((Q["per"] * ground.side / gap) ** 2, FEWEST_PLACES, MOST_PLACES))
+    count = int(np.clip((ground.side / gap / PLACES_APART) ** 2, FEWEST_PLACES, MOST_PLACES))
     places = ground.places(count)
     spacing = ground.side / np.sqrt(len(places))
     kernel = model.hyperparameters
     # Until the site has been crossed a few times, the kernel says little about it.
     if done < 2 * ground.side:
         kernel = replace(kernel, length_scale=ground.side / 4, fine_amplitude=0.0)
-    kernel = replace(kernel, length_scale=max(kernel.length_scale, Q["lmin"] * ground.side))
-    weights = model.roughness(places) ** Q["power"]
+    kernel = replace(kernel, length_scale=max(kernel.length_scale, ground.side / 10))
+    weights = model.roughness(places) ** (CONTRAST * np.clip(done / (6 * ground.side), 0.5, 1))
     if ground.open:  # readings on one side only tell less than the distance suggests
         depth = ground.area.depth(places)
-        weights = weights * (1 + Q["edge"] * np.exp(-((2 * depth / gap) ** 2)) * 2)
-    demand = Demand(places, weights, np.full(len(places), 10 * ground.side), kernel, spacing)
-    return demand.after(model.visited(spacing / 2))
+        weights = weights * (1 + np.exp(-((2 * depth / gap) ** 2)))
+    return Demand(places, weights, np.full(len(places), 10 * ground.side), kernel, spacing)
 
 
 def _toured(
@@ -97,8 +120,7 @@ def _toured(
 ) -> Floats:
     route = start[None]
     for index, length in enumerate(lengths, start=1):
-        slack = Q["slack"] if ground.open else 1.02  # relaxing takes it up
-        stops = tour(demand, ground, route[-1], slack * length, end if index == len(lengths) else None)
+        stops = tour(demand, ground, route[-1], length, end if index == len(lengths) else None)
         legs = [ground.path(a, b)[1:] for a, b in zip(stops, stops[1:], strict=False)]
         route = np.vstack([route, *legs])
         demand = demand.after(routes.resampled(route, demand.spacing))

@@ -1,5 +1,5 @@
 """What the planner raises."""
 
 
-class NoGoal(RuntimeError):  # noqa: N818
+class NoGoal(RuntimeError):
     """The robot is blocked for now. The mission is not over, so ask again later."""

@@ -10,18 +10,20 @@ from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.area import Area
 from ssp_explorer.planning.errors import NoGoal
-from ssp_explorer.planning.itinerary import Itinerary
-from ssp_explorer.planning.obstacles import Obstacles
-from ssp_explorer.planning.seeking import S, Best, best_place, improvement, seek
-from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.itinerary import Itinerary
+from ssp_explorer.planning.legs import Legs
+from ssp_explorer.planning.obstacles import Obstacles
+from ssp_explorer.planning.seeking import Best, Seeker, best_place, improvement
+from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.surroundings import Surroundings
+from ssp_explorer.planning.track import Track
 
 OBJECTIVES = ("map", "seek", "ssp_mi")
+SPENT = "the budget is spent"
 PLACES = 1024  # goals that the paper's rule chooses from, and at which uncertainty is judged
-SURVEY = 3.0  # sides of coverage, at most, with which a search begins
+SURVEY = 3.0, 0.4  # a search begins with coverage: sides, and share of the budget, at most
 TRUSTED = 3.0  # sides to drive before the uncertainty may end a mission
-HOME_MARGIN = 1.1  # on the distance home, where the way there is not straight
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
 
 
@@ -57,7 +59,9 @@ class Explorer:
             raise ValueError(f"objective must be one of {OBJECTIVES}, got {objective!r}")
         self.objective, self.minimize, self.return_home = objective, minimize, return_home
         self.budget = np.inf if budget is None else positive(budget, "budget")
-        self.target_uncertainty = target_uncertainty and positive(target_uncertainty, "target_uncertainty")
+        self.target_uncertainty = target_uncertainty and positive(
+            target_uncertainty, "target_uncertainty"
+        )
         self.model = FieldModel(bounds, resolution=resolution, encoder=encoder)
         self.area = area or Area.from_bounds(bounds)
         self.travelled = 0.0
@@ -66,10 +70,13 @@ class Explorer:
         self.plan: Floats = np.empty((0, 2))
         self._min_leg = min_leg if min_leg is None else positive(min_leg, "min_leg")
         self.known_only = False  # never plan beyond the known free space
-        self._surroundings = Surroundings(tuple(keep_out), clearance and positive(clearance, "clearance"))
-        self._random = np.random.default_rng(seed)
+        self._surroundings = Surroundings(
+            tuple(keep_out), clearance and positive(clearance, "clearance")
+        )
+        self._track = Track(self.model)
+        self._seeker = Seeker(self.model, self._track, np.random.default_rng(seed))
         self._rule = MutualInformationRule()
-        self._itinerary = Itinerary(self.model)
+        self._itinerary = Itinerary(self.model, self._track)
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
         self._mapping, self._mapped = True, 0.0  # the last leg was for coverage; metres of those
         self._curiosity: float | None = None
@@ -104,6 +111,9 @@ class Explorer:
     def observe(self, points: ArrayLike, values: ArrayLike, times: ArrayLike | None = None) -> None:
         """Add readings, as `FieldModel.update` does, and refit if that is due."""
         self.model.update(points, values, times)
+        self._track.note_blind(
+            as_points(points, finite=False)[np.isnan(as_floats(values, "values")).ravel()]
+        )
         self.model.refresh()
 
     def avoid(self, points: ArrayLike, radius: float) -> None:
@@ -119,15 +129,20 @@ class Explorer:
         here = as_position(position)
         ground = self._surroundings.ground(self.area, here, known_only=self.known_only)
         self._advance(ground, here, travelled)
-        self.finished = self.finished or self._reason_to_stop(ground, here)
+        home = (
+            ground.nearest_free(self.home) if self.return_home and self.home is not None else None
+        )
+        shortest = self._min_leg or ground.side / 50
+        legs = Legs(ground, here, self.budget - self.travelled, home, shortest)
+        self.finished = self.finished or self._reason_to_stop(legs)
         if self.finished is None:
-            goal = self._affordable(ground, here, self._choose(ground, here))
-            if np.linalg.norm(goal - here) >= self._shortest_leg(ground) / 2:
-                return self._first_leg(ground, here, goal)
-            self.finished = "the budget is spent"
-        self.plan = here[None]
-        if self.return_home and self._way_home(ground, here[None])[0] > self._shortest_leg(ground):
-            return self._first_leg(ground, here, ground.nearest_free(self.home))
+            wanted, *later = self._choose(legs)
+            goal = legs.affordable(wanted)
+            if np.linalg.norm(goal - here) >= shortest / 2:
+                return self._set_out(legs, goal, later if goal is wanted else [])
+            self.finished = SPENT
+        if home is not None and legs.way_home(here[None])[0] > shortest / 2:
+            return self._set_out(legs, home, [])
         return None
 
     def best(self) -> Best | None:
@@ -163,94 +178,75 @@ class Explorer:
     def _sign(self) -> float:
         return -1.0 if self.minimize else 1.0
 
-    def _shortest_leg(self, ground: Ground) -> float:
-        return self._min_leg or ground.side / 50
-
     def _advance(self, ground: Ground, here: Floats, travelled: float | None) -> None:
         """Account for the distance since the last call."""
         if travelled is None:
             travelled = self.travelled + float(ground.distances(self.plan[:1], here[None]).sum())
         step, self.travelled = travelled - self.travelled, travelled
         self._mapped += step * self._mapping
-        self._owed += step * (self.curiosity - self._mapping)
+        self._owed = max(self._owed + step * (self.curiosity - self._mapping), -ground.side)
         self.home = here if self.home is None else self.home
         self.plan = here[None]
 
-    def _reason_to_stop(self, ground: Ground, here: Floats) -> str | None:
-        left = self.budget - self.travelled - self._way_home(ground, here[None])[0]
-        if left < self._shortest_leg(ground):
-            return "the budget is spent"
-        if self.target_uncertainty and self.model.readings and self.travelled >= TRUSTED * ground.side:
-            variance = self.model.predict(ground.places(PLACES), noise=False)[1]
+    def _reason_to_stop(self, legs: Legs) -> str | None:
+        if legs.spare < legs.shortest:
+            return SPENT
+        trusted = self.model.readings and self.travelled >= TRUSTED * legs.ground.side
+        if self.target_uncertainty and trusted:
+            variance = self.model.predict(legs.ground.places(PLACES), noise=False)[1]
             if np.quantile(variance, 0.95) <= self.target_uncertainty**2:
                 return "the uncertainty target is met"
         return None
 
-    def _choose(self, ground: Ground, here: Floats) -> Floats:
-        """The objective's goal. Sets `plan` to what would follow it."""
-        left = self.budget - self.travelled
+    def _choose(self, legs: Legs) -> Floats:
+        """The objective's goal and any that would follow it, as (k, 2)."""
+        ground, here = legs.ground, legs.here
 
         def usable(goals: Floats) -> Bools:
             points, radius = self._avoided
             clear = (np.linalg.norm(goals[:, None] - points, axis=2) > radius).all(axis=1)
-            return np.asarray(clear & (np.linalg.norm(goals - here, axis=1) >= self._shortest_leg(ground)))
+            return np.asarray(clear & (np.linalg.norm(goals - here, axis=1) >= legs.shortest))
 
         def offered(goals: Floats) -> tuple[Floats, Floats]:
             goals = goals[usable(goals) & ground.free(goals)]
             if not len(goals):
                 raise NoGoal("every place within reach is being avoided or is too close")
             distances = ground.distances(here[None], goals)[0]
-            within = distances <= max(left, distances.min())
+            needed = distances + legs.way_home(goals)
+            within = needed <= max(legs.left, needed.min())
             return goals[within], distances[within]
 
         if self.objective == "ssp_mi":
             goals = offered(ground.places(PLACES))[0]
             mean, variance = self.model.predict(goals)
-            return np.asarray(goals[self._rule.choose(self._sign * mean, variance)])
+            return goals[[self._rule.choose(self._sign * mean, variance)]]
 
-        survey = min(SURVEY * ground.side, S["survey"] * self.budget) - self._mapped
-        share = max(survey, self.curiosity * left if self.curiosity else 0.0)
-        # Each activity goes on for a side at a time, so that the robot does not dither.
-        turn = self._owed > (-0.5 if self._mapping else 0.5) * ground.side or self.curiosity == 1
-        was_mapping, self._mapping = self._mapping, survey > 0.1 * ground.side or (turn and share > 0)
+        if not (share := self._mapping_share(legs)):
+            return self._seeker.goal(ground, here, self._sign, offered)[None]
+        end = legs.home if share >= legs.left else None
+        corners = self._itinerary.ahead(
+            ground, here, done=self._mapped, left=share, end=end, usable=usable
+        )
+        if len(corners):
+            return corners
+        goals = offered(ground.places(PLACES))[0]  # the whole route is barred
+        return goals[[self.model.predict(goals)[1].argmax()]]
+
+    def _mapping_share(self, legs: Legs) -> float:
+        """The metres that are left for coverage, or zero if it is the search's turn."""
+        side = legs.ground.side
+        survey = min(SURVEY[0] * side, SURVEY[1] * self.budget) - self._mapped
+        share = max(survey, self.curiosity and self.curiosity * legs.left)
+        # Each activity goes on for about a side at a time, so that the robot does not dither.
+        turn = self._owed > (-0.25 if self._mapping else 0.25) * side or self.curiosity == 1
+        self._mapping = survey > 0.1 * side or (turn and self.curiosity > 0)
+        if not (self._mapping or self._seeker.review(self._sign, self.travelled / side)):
+            self._mapping, share = True, max(share, min(legs.left - side / 2, 2 * side), side / 2)
         if not self._mapping:
-            return seek(self.model, ground, here, self._sign, offered, self._random)
-        if not was_mapping:
             self._itinerary.forget()
-        end = ground.nearest_free(self.home) if self.return_home and share >= left else None
-        goal = self._itinerary.goal(ground, here, done=self._mapped, left=min(share, left), end=end, usable=usable)
-        if goal is None:  # the whole route is barred, so go where the least is known
-            goals = offered(ground.places(PLACES))[0]
-            return np.asarray(goals[self.model.predict(goals)[1].argmax()])
-        self.plan = np.vstack([here, self._itinerary.corners])
-        return goal
+        return min(share, legs.left) if self._mapping else 0.0
 
-    def _way_home(self, ground: Ground, points: Floats) -> Floats:
-        """The distance to keep in hand at each point."""
-        if not self.return_home or self.home is None:
-            return np.zeros(len(points))
-        distances = ground.distances(ground.nearest_free(self.home)[None], points)[0]
-        return distances * (1.0 if ground.open else HOME_MARGIN)
-
-    def _affordable(self, ground: Ground, here: Floats, goal: Floats) -> Floats:
-        """The goal, or the last place on the way to it that the budget allows."""
-        way, left = ground.path(here, goal), self.budget - self.travelled
-        length = routes.length_of(way)
-        if length + self._way_home(ground, goal[None])[0] <= left:
-            return goal
-        distances = np.linspace(0, min(length, left * (1 - 1e-9)), 100)
-        points = routes.points_at(way, distances)
-        fits = (distances + self._way_home(ground, points) <= left) & ground.free(points)
-        self.plan = here[None]
-        return np.asarray(points[np.flatnonzero(fits).max(initial=0)])
-
-    def _first_leg(self, ground: Ground, here: Floats, goal: Floats) -> Floats:
-        """The goal or, since a navigator knows nothing of the area, a corner on the way to it."""
-        way = ground.path(here, goal)[1:]
-        if len(self.plan) < 2:
-            self.plan = np.vstack([here, way])
-        allowed = ground.allows(np.tile(here, (len(way), 1)), way)
-        good = ground.free(way) & (np.linalg.norm(way - here, axis=1) > self._shortest_leg(ground) / 2)
-        good[-1] = True
-        last = int(np.flatnonzero(allowed & good).max(initial=good.argmax()))
-        return self._surroundings.within_grid(ground, np.vstack([here, way[: last + 1]]))
+    def _set_out(self, legs: Legs, goal: Floats, later: list[Floats]) -> Floats:
+        way = legs.ground.path(legs.here, goal)
+        self.plan = np.vstack([way, *later])
+        return self._surroundings.within_grid(legs.ground, legs.first(way))

@@ -95,7 +95,9 @@ class ClutteredGround(Ground):
         return self._roadmap.distances(layout.to_cells(starts), layout.to_cells(ends)) * layout.size
 
     def path(self, start: Floats, end: Floats) -> Floats:
-        way = self._layout.to_world(self._roadmap.path(*self._layout.to_cells(np.array([start, end]))))
+        way = self._layout.to_world(
+            self._roadmap.path(*self._layout.to_cells(np.array([start, end])))
+        )
         way[0], way[-1] = start, end
         return way
 

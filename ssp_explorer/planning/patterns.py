@@ -1,31 +1,52 @@
-"""Regular first guesses for open ground, in which a second pass runs between the first's lines."""
+"""Regular first guesses, in which a second pass runs between the first's lines."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
-from shapely.geometry import LineString, Polygon
+from shapely.geometry import JOIN_STYLE, LineString, Polygon
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.planning.area import Area
-from ssp_explorer.planning.routes import length_of, split
+from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.routes import length_of, split, straightened, subdivided
 
 MOST_LINES = 80
+OPEN_ENOUGH = 0.7  # the side of the ground over that of its hull, below which lanes are no use
+DETOURS = 1.12  # by how much obstacles lengthen a pattern
+LANE_STEP = 0.02  # sides between the points at which a lane is tested for obstacles
 
 
-def patterns(area: Area, start: Floats, length: float, passes: int) -> Iterator[Floats]:
+def patterns(ground: Ground, start: Floats, length: float, passes: int) -> Iterator[Floats]:
     """Lanes and spirals from `start`, each about `length` long, in one or two passes."""
-    gap, corners = area.side**2 / length, area.vertices
+    area = Area(np.array(Polygon(ground.area.vertices).convex_hull.boundary.coords))
+    if ground.side < OPEN_ENOUGH * area.side:
+        return
+    gap, corners = ground.side**2 / length * (1 if ground.open else DETOURS), area.vertices
     edges = np.roll(corners, -1, axis=0) - corners
-    along = edges[np.linalg.norm(edges, axis=1).argmax()]
-    along = along / np.linalg.norm(along)
-    for frame in (np.array([along, [-along[1], along[0]]]), np.array([[-along[1], along[0]], along])):
+    x, y = edges[np.linalg.norm(edges, axis=1).argmax()] / np.linalg.norm(edges, axis=1).max()
+    for frame in (np.array([[x, y], [-y, x]]), np.array([[-y, x], [x, y]])):
         turned = corners @ frame.T
         for count in _counts(np.ptp(turned[:, 1]) / gap):
-            yield _lanes(turned, start @ frame.T, count, passes) @ frame
-    polygon, reach = Polygon(corners), _inradius(area)
-    for halves in _counts(2 * reach / gap):
-        for first in range(passes):
-            yield _spiral(polygon, start, 2 * reach / halves, halves, passes, first)
+            yield detoured(_lanes(turned, start @ frame.T, count, passes) @ frame, ground)
+    if ground.open:
+        polygon, reach = Polygon(corners), _inradius(area)
+        for halves in _counts(2 * reach / gap):
+            for first in range(passes):
+                yield _spiral(polygon, start, 2 * reach / halves, halves, passes, first)
+
+
+def detoured(route: Floats, ground: Ground) -> Floats:
+    """The free stretches of `route` after its first leg, joined by the shortest ways."""
+    if ground.open:
+        return route
+    points = subdivided(route[1:], LANE_STEP * ground.side)
+    points = np.vstack([route[0], points[ground.free(points)]])
+    parts = [
+        end[None] if clear else ground.path(start, end)[1:]
+        for (start, end), clear in zip(pairwise(points), ground.clear(points[:-1], points[1:]))
+    ]
+    return straightened(np.vstack([points[0], *parts]), 1e-9 * ground.side)
 
 
 def _counts(ideal: float) -> set[int]:
@@ -55,7 +76,9 @@ def _inradius(area: Area) -> float:
     return low
 
 
-def _spiral(polygon: Polygon, start: Floats, gap: float, halves: int, passes: int, first: int) -> Floats:
+def _spiral(
+    polygon: Polygon, start: Floats, gap: float, halves: int, passes: int, first: int
+) -> Floats:
     """Rings `gap` apart: inwards along every one, or along every other one and out between them."""
     rings = list(range((halves + 1) // 2))
     if passes == 2:
@@ -63,7 +86,7 @@ def _spiral(polygon: Polygon, start: Floats, gap: float, halves: int, passes: in
     route = start[None]
     for ring in rings:
         depth = min(ring + 0.5, halves / 2 - 0.05) * gap
-        corners = np.array(polygon.buffer(-depth, join_style=2).exterior.coords)[:-1]
+        corners = np.array(polygon.buffer(-depth, join_style=JOIN_STYLE.mitre).exterior.coords)[:-1]
         corners = np.roll(corners, -np.linalg.norm(corners - route[-1], axis=1).argmin(), axis=0)
         loop = np.vstack([corners, corners[:1]])
         whole = length_of(loop)

@@ -52,7 +52,9 @@ def in_sight(mask: Bools, starts: Floats, ends: Floats) -> Bools:
     """Which straight lines stay on the mask."""
     if not len(starts):
         return np.empty(0, dtype=bool)
-    counts = np.minimum(1.5 * np.abs(ends - starts).max(axis=1), 2 * max(mask.shape)).astype(int) + 2
+    counts = (
+        np.minimum(1.5 * np.abs(ends - starts).max(axis=1), 2 * max(mask.shape)).astype(int) + 2
+    )
     firsts = counts.cumsum() - counts
     steps = np.arange(counts.sum()) - firsts.repeat(counts)
     strides = ((ends - starts) / (counts[:, None] - 1)).repeat(counts, axis=0)

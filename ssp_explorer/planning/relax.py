@@ -7,10 +7,10 @@ from scipy.linalg import solveh_banded
 
 from ssp_explorer.arrays import Floats, Ints
 from ssp_explorer.planning.demand import Demand
-from ssp_explorer.planning.routes import mileposts
 from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.routes import mileposts
 
-P = dict(early=0.3, over=1.7)
+EARLY = 0.3  # the weight of the map after an earlier pass, beside that of the last
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Draft:
     ends: list[int]
     lengths: list[float]
     pinned: bool  # the last corner must stay where it is
+    turning: float  # the cost of turning through a radian
     cost: float = np.inf  # weighted logs of the variance left after each pass
 
 
@@ -35,8 +36,10 @@ def relax(draft: Draft, demand: Demand, ground: Ground, rounds: int) -> Draft:
     for round_ in range(rounds + 1):
         bands, pulls, draft.cost = _pulls(draft, demand)
         legs = np.diff(mileposts(draft.route))
-        # A pass that is too long or too short is scored as if it were rescaled.
-        draft.cost += 2 * (1 + P["early"] * (len(draft.ends) > 1)) * np.log(max(legs.sum() / sum(draft.lengths), 1.0))
+        # A route that is too long is scored as if it were scaled down.
+        overrun = max(legs.sum() / sum(draft.lengths), 1.0)
+        draft.cost += 2 * (1 + EARLY * (len(draft.ends) - 1)) * np.log(overrun)
+        draft.cost += draft.turning * np.hypot(*_turns(draft.route, demand.spacing / 4).T).sum()
         if round_ == rounds or not bands[1].any():
             break
         if not round_:
@@ -60,8 +63,8 @@ def _pulls(draft: Draft, demand: Demand) -> tuple[Floats, Floats, float]:
         gaps = np.where(closer, near, gaps)
         legs, shares = np.where(closer, leg + start, legs), np.where(closer, share, shares)
         total = demand.weights @ demand.variance(gaps) + 1e-300
-        importance = 1.0 if end == draft.ends[-1] else P["early"]
-        cost += importance * np.log(total)
+        importance = 1.0 if end == draft.ends[-1] else EARLY
+        cost += importance * float(np.log(total))
         served = legs >= 0
         weights = (demand.weights * demand.stiffness(gaps))[served] * (importance / total)
         at, ahead = legs[served], shares[served]
@@ -69,7 +72,9 @@ def _pulls(draft: Draft, demand: Demand) -> tuple[Floats, Floats, float]:
         for corner, part in ((at, 1 - ahead), (at + 1, ahead)):
             bands[1] += np.bincount(corner, weights * part**2, count)
             for axis in (0, 1):
-                pulls[:, axis] += np.bincount(corner, weights * part * demand.places[served, axis], count)
+                pulls[:, axis] += np.bincount(
+                    corner, weights * part * demand.places[served, axis], count
+                )
     return bands, pulls, float(cost)
 
 
@@ -90,7 +95,7 @@ def _times(bands: Floats, route: Floats) -> Floats:
     product = bands[1][:, None] * route
     product[1:] += bands[0][1:, None] * route[:-1]
     product[:-1] += bands[0][1:, None] * route[1:]
-    return product
+    return np.asarray(product)
 
 
 def _solve(
@@ -102,12 +107,13 @@ def _solve(
     inertia[[0, -1] if draft.pinned else [0]] *= 1e12
     pulls = pulls - _times(bands, route)  # solve for the moves, which keeps far origins harmless
     steps, last = np.diff(route, axis=0), None
+    bending, straightening = _bending(route, legs, draft.turning)
     for _ in range(3):
         springs = tension[owner] / legs
         system = bands + [np.append(0, -springs), np.append(springs, 0) + np.append(0, springs)]
-        system[1] += inertia
+        system = bending + np.vstack([0 * inertia, system[0], system[1] + inertia])
         forces = np.diff(springs[:, None] * steps, axis=0, prepend=0, append=0)
-        moved = route + solveh_banded(system, pulls + forces, check_finite=False)
+        moved = route + solveh_banded(system, pulls + forces + straightening, check_finite=False)
         excess = np.log(np.bincount(owner, np.diff(mileposts(moved))) / draft.lengths + 1e-9)
         # The secant method, on the log of the tension.
         rate = np.full(len(tension), 8.0)
@@ -117,6 +123,25 @@ def _solve(
         tension *= np.exp(last[1])
     moved[0], moved[-1] = route[0], route[-1] if draft.pinned else moved[-1]
     return np.asarray(moved)
+
+
+def _turns(route: Floats, shortest: float | Floats) -> Floats:
+    """The change of direction at each inner corner, as a difference of unit vectors."""
+    steps = np.diff(route, axis=0)
+    return np.diff(steps / np.maximum(np.hypot(*steps.T), shortest)[:, None], axis=0)
+
+
+def _bending(route: Floats, legs: Floats, cost: float) -> tuple[Floats, Floats]:
+    """Three bands and (k, 2) forces that make every radian cost the same, so no zigzag forms."""
+    turns, count = _turns(route, legs), len(route)
+    weights = cost / (2 * np.maximum(np.hypot(*turns.T), 0.1))
+    shares = 1 / legs[:-1], -1 / legs[:-1] - 1 / legs[1:], 1 / legs[1:]
+    bands, forces = np.zeros((3, count)), np.zeros((count, 2))
+    for i, share in enumerate(shares):
+        forces[i : count - 2 + i] -= (weights * share)[:, None] * turns
+        for j in range(i + 1):
+            bands[2 - i + j, i : count - 2 + i] += weights * share * shares[j]
+    return bands, forces
 
 
 def _keep_clear(ground: Ground, route: Floats, moved: Floats) -> Floats:

@@ -43,7 +43,9 @@ class Roadmap:
             nodes = self._nodes[chain(self._trees_from(np.array([first]))[0][1], last)]
             ends = self._taut(self._mended(np.vstack([ends[0], nodes, ends[1]])))
         way = np.vstack([start, ends, end])
-        return np.asarray(way[[(way[0] != way[1]).any(), *[True] * len(ends), (way[-1] != way[-2]).any()]])
+        return np.asarray(
+            way[[(way[0] != way[1]).any(), *[True] * len(ends), (way[-1] != way[-2]).any()]]
+        )
 
     def _join(self) -> csr_matrix:
         owners, nodes, block = self._owners, self._nodes, self._block
@@ -84,7 +86,9 @@ class Roadmap:
         """The way, with a walk from cell to cell wherever a corner cannot see the next."""
         parts = list(way[:, None])
         for leg in np.flatnonzero(~in_sight(self._mask, way[:-1], way[1:])):
-            parts[leg] = np.vstack([way[leg], walk(self._mask, way[leg], way[leg + 1], self._block)])
+            parts[leg] = np.vstack(
+                [way[leg], walk(self._mask, way[leg], way[leg + 1], self._block)]
+            )
         return np.vstack(parts)
 
     def _taut(self, way: Floats) -> Floats:

@@ -5,14 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import map_coordinates
+from scipy.spatial import cKDTree
 from scipy.special import stdtr
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.track import Track
 
-S = dict(dof=4.0, stop=0.08, bold=1.3, survey=0.35)
+AMBITION = 0.6  # the bar's rise, in the map's spreads, after a side without a record
+PATIENCE, CYCLE = 0.9, 2.0  # sides without a record until coverage takes over, and gives back
+BOLDNESS = 1.3  # on the standard deviation
+STOP = 0.12  # sides of driving that a stop is worth
 PIXELS, NEARBY = 40, 80  # goals to a side; more around the best place, and around the robot
+CLOSEST, NEAR = 0.004, 0.08  # sides
 ALONG = np.array([0.3, 0.55, 0.8, 1.0])  # where on a leg its promise is read
 
 
@@ -34,44 +40,70 @@ def best_place(model: FieldModel, sign: float) -> Best | None:
     return Best(points[best], float(mean[best]), float(np.sqrt(variance[best])))
 
 
-def improvement(mean: Floats, variance: Floats, best: float) -> Floats:
-    """The expected amount by which a value exceeds `best`, under Student's t: peaks are outliers."""
-    dof, deviation = S["dof"], S["bold"] * np.sqrt(variance)
-    z = (mean - best) / deviation
-    density = 0.375 * (1 + z**2 / dof) ** (-(dof + 1) / 2)
-    return np.asarray(deviation * (z * stdtr(dof, z) + (dof + z**2) / (dof - 1) * density))
+def improvement(mean: Floats, variance: Floats, bar: float) -> Floats:
+    """The expected excess over `bar`. Peaks are outliers, so by Student's t with 4 degrees."""
+    deviation = BOLDNESS * np.sqrt(variance)
+    z = (mean - bar) / deviation
+    return np.asarray(deviation * (z * stdtr(4, z) + 0.5 * (1 + z**2 / 4) ** -1.5))
 
 
-def seek(
-    model: FieldModel,
-    ground: Ground,
-    start: Floats,
-    sign: float,
-    offered: Callable[[Floats], tuple[Floats, Floats]],
-    random: np.random.Generator,
-) -> Floats:
-    """The best goal. `offered` filters goals, and gives the travel distance to each."""
-    best = best_place(model, sign)
-    around = np.vstack([start if best is None else best.point, start])[:, None]
-    radii = ground.side * np.geomspace(0.004, 0.08, NEARBY)[:, None]
-    angles = random.uniform(0, 2 * np.pi, NEARBY)
-    close = around + radii * np.column_stack([np.cos(angles), np.sin(angles)])
-    close = close.reshape(-1, 2)
-    goals, distances = offered(np.vstack([ground.places(PIXELS**2), close]))
+class Seeker:
+    """Raises its bar the longer the record stands, so that it leaves a hill it has climbed."""
 
-    # Legs are judged on a grid that the model keeps fresh, and goals nearby one by one.
-    counts = np.clip(np.diff(ground.area.bounds)[:, 0] / ground.side * PIXELS, 2, 4 * PIXELS)
-    xs, ys = (np.linspace(*span, int(n)) for span, n in zip(ground.area.bounds, counts, strict=True))
-    mean, variance = model.predict_grid(xs, ys)
-    record = sign * best.value if best else float(np.max(sign * mean))
-    promise = improvement(sign * mean, variance, record)
-    along = start + ALONG[:, None, None] * (goals - start)
-    pixels = (along - (xs[0], ys[0])) / (xs[1] - xs[0], ys[1] - ys[0])
-    gains = map_coordinates(promise, np.moveaxis(pixels, -1, 0)[::-1], order=1, mode="nearest")
-    near = np.linalg.norm(goals - around, axis=2).min(axis=0) <= 1.01 * radii[-1]
-    mean, variance = model.predict(goals[near], noise=False)
-    gains[-1, near] = improvement(sign * mean, variance, record)
-    # Ground passed on the way counts as far as the leg is long enough to hold other hills.
-    straight = distances < 1.05 * np.linalg.norm(goals - start, axis=1)
-    passed = gains[:-1].mean(axis=0) * straight * np.minimum(distances / (0.3 * ground.side), 2)
-    return np.asarray(goals[np.argmax((gains[-1] + passed) / (distances + S["stop"] * ground.side))])
+    def __init__(self, model: FieldModel, track: Track, random: np.random.Generator) -> None:
+        self._model, self._track, self._random = model, track, random
+        self._record, self._since, self._stale = -np.inf, 0.0, 0.0
+        self._best: Best | None = None
+
+    def review(self, sign: float, sides: float) -> bool:
+        """Take stock after `sides` of driving. Returns whether a hill is still worth climbing."""
+        self._best = best = best_place(self._model, sign)
+        kernel = self._model.hyperparameters
+        least = max(0.02 * kernel.variance**0.5, kernel.reading_variance**0.5)
+        if best and sign * best.value > self._record + least:
+            self._record, self._since = sign * best.value, sides
+        self._stale = (sides - self._since) % CYCLE
+        return self._stale < PATIENCE
+
+    def goal(
+        self,
+        ground: Ground,
+        start: Floats,
+        sign: float,
+        offered: Callable[[Floats], tuple[Floats, Floats]],
+    ) -> Floats:
+        """The best goal, as of the last review.
+
+        `offered` filters goals, and gives the travel distance to each.
+        """
+        model, side, best = self._model, ground.side, self._best
+        around = np.vstack([start if best is None else best.point, start])[:, None]
+        angles = self._random.uniform(0, 2 * np.pi, NEARBY)
+        radii = side * np.geomspace(CLOSEST, NEAR, NEARBY)[:, None]
+        close = around + radii * np.column_stack([np.cos(angles), np.sin(angles)])
+        goals, distances = offered(np.vstack([ground.places(PIXELS**2), *close]))
+
+        # Legs are judged on a grid that the model keeps fresh, and goals nearby one by one.
+        box = ground.area.bounds
+        counts = np.clip(np.diff(box)[:, 0] / ground.area.side * PIXELS, 2, 4 * PIXELS)
+        xs, ys = (np.linspace(a, b, int(n)) for (a, b), n in zip(box, counts, strict=True))
+        mean, variance = model.predict_grid(xs, ys)
+        bar = sign * (best.value if best else mean[0, 0]) + AMBITION * self._stale**2 * mean.std()
+        along = start + ALONG[:, None, None] * (goals - start)
+        pixels = np.moveaxis((along - box[:, 0]) / (xs[1] - xs[0], ys[1] - ys[0]), -1, 0)[::-1]
+        promise = improvement(sign * mean, variance, bar)
+        for lines in (promise, promise.T):  # doubt is greatest at the edge, with least behind it
+            lines[[0, -1]] *= 0.4
+        gains = map_coordinates(promise, pixels, order=1, mode="nearest")
+        near = np.linalg.norm(goals - around, axis=2).min(axis=0) <= NEAR * side
+        mean, variance = model.predict(goals[near], noise=False)
+        gains[-1, near] = improvement(sign * mean, variance, bar)
+
+        # Whatever doubt is left on the track itself, going there again will not remove it.
+        tracked = cKDTree(self._track.places(CLOSEST * side))
+        gaps = tracked.query(along, distance_upper_bound=4 * CLOSEST * side)[0]
+        gains *= np.minimum(gaps / (4 * CLOSEST * side), 1) ** 2 + 1e-6
+        # Ground passed on the way counts as far as the leg is long enough to hold other hills.
+        straight = distances < 1.05 * np.linalg.norm(goals - start, axis=1)
+        passed = gains[:-1].mean(axis=0) * straight * np.minimum(distances / (0.3 * side), 2)
+        return np.asarray(goals[np.argmax((gains[-1] + passed) / (distances + STOP * side))])

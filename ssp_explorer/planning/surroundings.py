@@ -46,10 +46,16 @@ class Surroundings:
             centred = bool(grid.off_centre(here[None])[0] < CENTRED)
             self._has_strayed |= not centred
             rolls = (centred and self._has_rolled) or not self._has_strayed
-            venture = (rolls and bool((grid.off_centre(area.vertices) > 1.01).any())) or not grid.area()
+            venture = (
+                rolls and bool((grid.off_centre(area.vertices) > 1.01).any())
+            ) or not grid.area()
         if terrain is None or terrain.area is not area or terrain.venture != venture:
             self._terrain = terrain = Terrain(
-                area, keep_out=self._keep_out, obstacles=grid, clearance=self._clearance, venture=venture
+                area,
+                keep_out=self._keep_out,
+                obstacles=grid,
+                clearance=self._clearance,
+                venture=venture,
             )
         return terrain.around(here)
 

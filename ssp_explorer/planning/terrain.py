@@ -83,7 +83,11 @@ class Terrain:
         """A layout that lines up with the grid and has a border round the area, and what is hit."""
         grid = self.obstacles
         box = np.prod(np.diff(self.area.bounds))
-        fine = grid.layout if grid else Layout(tuple(self.area.bounds[:, 0]), 0.0, np.sqrt(box / PLAIN_CELLS))
+        fine = (
+            grid.layout
+            if grid
+            else Layout(tuple(self.area.bounds[:, 0]), 0.0, np.sqrt(box / PLAIN_CELLS))
+        )
         corners = fine.to_cells(self.area.vertices)
         step = int(np.ceil(np.sqrt(np.prod(np.ptp(corners, axis=0)) / MOST_CELLS)))
         gap = self._clearance / (fine.size * step)
@@ -103,6 +107,10 @@ class Terrain:
             whole[y : y + part.shape[0], x : x + part.shape[1]] = part
             return whole
 
-        blocked = grown(placed(cells == LETHAL, False), gap)
-        barred = (cells == INSCRIBED) if self.venture else (cells == INSCRIBED) | (cells < 0)
-        return layout, shape, blocked | placed(barred, not self.venture)
+        solid, barred = placed(cells == LETHAL, False), placed(cells == INSCRIBED, False)
+        if not self.venture:
+            # Unknown ground may hold a wall, but the specks between a lidar's rays do not.
+            unknown = placed(cells < 0, True)
+            solid |= grown(~grown(~unknown, 0.5), 0.5)
+            barred |= unknown
+        return layout, shape, grown(solid, gap) | barred

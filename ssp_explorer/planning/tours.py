@@ -10,7 +10,9 @@ MOST_STOPS = 400
 SETTLING = 4  # rounds in which each stop moves to the middle of what it serves
 
 
-def tour(demand: Demand, ground: Ground, start: Floats, length: float, end: Floats | None) -> Floats:
+def tour(
+    demand: Demand, ground: Ground, start: Floats, length: float, end: Floats | None
+) -> Floats:
     """Stops, from `start` and to `end` if given, that take at most about `length` to visit."""
     ranked = _Ranking(demand, ground)
     count = int(np.clip((length / ground.side) ** 2 * 1.5, 3, MOST_STOPS))
@@ -122,7 +124,7 @@ def _settle(demand: Demand, ground: Ground, stops: Floats) -> tuple[Floats, Floa
         moved = np.column_stack([x, y]) / np.maximum(total, 1e-300)[:, None]
         stops = np.where(ground.free(moved)[:, None] & (total > 0)[:, None], moved, stops)
         gains = demand.variance(np.minimum(demand.gaps, 2 * gaps)) - demand.variance(gaps)
-        worth = np.bincount(which, demand.weights * gains.clip(0), len(stops))
+        worth[:] = np.bincount(which, demand.weights * gains.clip(0), len(stops))
     return stops, worth
 
 

@@ -13,10 +13,10 @@ from ssp_explorer.arrays import Floats, as_bounds, as_position, positive
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.patterns import detoured
 
 _PLACES = 1024  # among which a greedy rule chooses
 _SHORTEST_LEG = 1 / 50  # sides
-_LANE_STEP = 1 / 100  # sides between the points at which a lane is tested for obstacles
 _MOST_LANES = 2000
 
 
@@ -109,7 +109,7 @@ def lawnmower(
     def pattern(across: int, lanes: int) -> tuple[float, Floats]:
         route = _lanes(box, across, lanes, first)
         gap = float(np.ptp(box[across])) / lanes
-        return gap, route if ground is None else _detoured(route, ground)
+        return gap, route if ground is None else detoured(route, ground)
 
     fitting = [
         option
@@ -133,16 +133,3 @@ def _lanes(box: Floats, across: int, lanes: int, start: Floats) -> Floats:
     corners[:, 1 - across] = np.resize([turn, length - turn, length - turn, turn], 2 * lanes)
     mirrored = start > box.mean(axis=1)
     return np.vstack([start, np.where(mirrored, box[:, 1] - corners, box[:, 0] + corners)])
-
-
-def _detoured(route: Floats, ground: Ground) -> Floats:
-    """The free stretches of `route` after its first leg, joined by the shortest ways."""
-    points = routes.subdivided(route[1:], _LANE_STEP * ground.side)
-    points = np.vstack([route[0], points[ground.free(points)]])
-    if len(points) == 1:
-        return points
-    parts = [
-        end[None] if clear else ground.path(start, end)[1:]
-        for (start, end), clear in zip(pairwise(points), ground.clear(points[:-1], points[1:]))
-    ]
-    return routes.straightened(np.vstack([points[0], *parts]), 1e-9 * ground.side)

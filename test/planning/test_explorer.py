@@ -23,7 +23,7 @@ def length(route):
 def test_mapping_spends_the_budget_and_learns_the_field():
     explorer, asked = Explorer(SQUARE, budget=800), scatter(300)
     assert 750 < length(drive(explorer, hills)) <= 800
-    assert rms(explorer.model.predict(asked)[0] - hills(asked)) < 0.2
+    assert rms(explorer.model.predict(asked)[0] - hills(asked)) < 0.12
 
 
 def test_the_same_seed_gives_the_same_route():
