@@ -35,6 +35,7 @@ class Status(Enum):
     SUCCEEDED = "reached"
     REJECTED = "rejected"
     CANCELED = "cancelled by someone else"
+    PREEMPTED = "replaced by someone else's"
     UNREACHABLE = "unreachable"  # the place is to blame
     FAULT = "aborted by a fault in the navigator"  # the system is to blame
     ABORTED = "aborted"  # no cause given
@@ -47,6 +48,12 @@ class Navigator(Protocol):
 
     def problem(self) -> str | None:
         """Why no goal can be taken now, or None if one can."""
+
+    def taken_over(self) -> bool:
+        """Whether the robot is pursuing someone else's goal."""
+
+    def remaining(self) -> float | None:
+        """Metres of path to the last goal, if the navigator reports them."""
 
     def send(self, goal: Goal) -> None:
         """Start for `goal`. Nothing that is later heard of an earlier goal may be reported."""

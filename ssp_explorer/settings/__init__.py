@@ -1,0 +1,94 @@
+"""The one definition of every setting.
+
+The ROS parameters, the command-line options and the parameter reference all come from `Settings`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+from ssp_explorer.planning import Area, Explorer
+from ssp_explorer.settings.driving import DrivingSettings
+from ssp_explorer.settings.sensing import SensingSettings
+from ssp_explorer.settings.spec import AUTO, SettingError, Spec
+from ssp_explorer.settings.survey import SurveySettings
+
+__all__ = ["AUTO", "SPECS", "SettingError", "Settings", "Spec", "add_arguments", "reference"]
+
+
+@dataclass(frozen=True)
+class Settings(DrivingSettings, SensingSettings, SurveySettings):
+    """Every setting, checked and converted on construction."""
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Settings:
+        """Build from the entries that name a setting and are not None, such as `vars(args)`."""
+        return cls(**{name: values[name] for name in SPECS if values.get(name) is not None})
+
+    @property
+    def paused(self) -> bool:
+        """Whether to hold goals back. With no area, the robot has to be released by name."""
+        return not (self.area if self.autostart == AUTO else self.autostart)
+
+    def make_explorer(self, area: Area) -> Explorer:
+        """An `Explorer` of `area` with these settings."""
+        return Explorer(
+            area.bounds,
+            area=area,
+            objective=self.objective,
+            budget=self.budget or None,
+            resolution=self.resolution or None,
+            encoder=self.encoder,
+            seed=self.seed,
+            # A navigator may count a shorter leg as driven without moving.
+            min_leg=max(area.side / 50, min(self.goal_tolerance, area.side / 15)),
+            curiosity=self.chosen_curiosity,
+            minimize=self.minimize,
+            target_uncertainty=self.target_uncertainty or None,
+            return_home=self.return_home,
+            keep_out=self.zones(),
+            clearance=self.clearance,
+        )
+
+
+SPECS: dict[str, Spec] = {item.name: item.metadata["spec"] for item in fields(Settings)}
+
+
+def add_arguments(parser: argparse.ArgumentParser, names: Iterable[str], **helps: str) -> None:
+    """Add the settings called `names` as options; `helps` replaces a help text by name.
+
+    Read them back with `Settings.from_mapping(vars(args))`.
+    """
+    for name in names:
+        spec = SPECS[name]
+        default_help = f"{spec.help} (default: {json.dumps(spec.default)})"
+        # A switch may stand alone, as in --minimize.
+        switch: dict[str, Any] = {"nargs": "?", "const": True} if spec.default is False else {}
+        parser.add_argument(
+            "--" + name.replace("_", "-"),
+            type=partial(_parse_option, name),
+            default=spec.default,
+            metavar="{" + ",".join(spec.choices) + "}" if spec.choices else None,
+            help=helps.get(name, default_help.replace("%", "%%")),
+            **switch,
+        )
+
+
+def reference() -> str:
+    """The parameter reference, as a Markdown table."""
+    rows = ["| Parameter | Default | Accepts | Meaning |", "|---|---|---|---|"]
+    for name, spec in SPECS.items():
+        rows.append(f"| `{name}` | `{json.dumps(spec.default)}` | {spec.expected} | {spec.help} |")
+    return "\n".join(rows)
+
+
+def _parse_option(name: str, text: str) -> Any:
+    try:
+        return getattr(Settings.from_mapping({name: text}), name)
+    except SettingError as error:
+        raise argparse.ArgumentTypeError(error.problem) from None

@@ -1,0 +1,69 @@
+"""Settings of how the robot is driven, when it stops, and what is kept."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ssp_explorer.settings.spec import AUTO, Group, setting
+
+NAVIGATORS = ("nav2", "commander", "topic", "none")
+
+
+@dataclass(frozen=True)
+class DrivingSettings(Group):
+    """What the mission and the node are given."""
+
+    navigator: str = setting(
+        "nav2",
+        "Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator, "
+        "topic follows ~/waypoint, and none only maps and suggests.",
+        choices=NAVIGATORS,
+    )
+    autostart: bool | Literal["auto"] = setting(
+        AUTO,
+        "Send goals as soon as all is ready, or else wait paused. With auto it is true if an area "
+        "is given and the mission is new.",
+        kind=bool,
+        live=True,
+    )
+    time_limit: float = setting(
+        0.0,
+        "Seconds of exploring, pauses aside, before stopping; 0 for no limit.",
+        minimum=0,
+        live=True,
+    )
+    min_battery: float = setting(
+        0.2,
+        "Stop when the charge on battery_state stays below this; 0 for never.",
+        minimum=0,
+        maximum=1,
+        live=True,
+    )
+    max_leg: float = setting(
+        20.0,
+        "Metres to a goal at most, since a goal outlives a killed node.",
+        minimum=0.1,
+        live=True,
+    )
+    dwell: float = setting(
+        0.0, "Seconds to stand at each goal, for a slow sensor.", minimum=0, live=True
+    )
+    resume_after: float = setting(
+        10.0,
+        "Seconds after an operator's goal has ended until exploring goes on; 0 waits for ~/resume.",
+        minimum=0,
+        live=True,
+    )
+    goal_tolerance: float = setting(
+        0.75, "Metres from a goal within which the robot has arrived.", minimum=0.01, live=True
+    )
+    progress_timeout: float = setting(
+        60.0, "Seconds without progress after which a goal is given up.", minimum=0.1, live=True
+    )
+    grid_size: int = setting(
+        100, "Cells along the longer side of the published grids.", minimum=2, maximum=1000
+    )
+    state_file: str = setting(
+        "",
+        "File that the mission is saved to, and resumed from if it exists. If empty, each run "
+        "saves to a new folder in $ROS_HOME/ssp_explorer.",
+    )

@@ -1,0 +1,81 @@
+"""Settings of where to explore, and to what end."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ssp_explorer.model.frequencies import ENCODERS
+from ssp_explorer.planning import OBJECTIVES, Area
+from ssp_explorer.settings.spec import AUTO, Group, setting, shape, to_floats
+
+
+@dataclass(frozen=True)
+class SurveySettings(Group):
+    """What the model and the planner are given."""
+
+    area: tuple[float, ...] = setting(
+        (),
+        "Where to explore, in metres in the global frame: x_min, y_min, x_max, y_max, or a "
+        "polygon's x, y pairs. If empty, it is the known free space of the costmap.",
+        live=True,
+    )
+    keep_out: str = setting(
+        "",
+        "Zones to stay out of, each written like the area, with semicolons between them: "
+        "2, 2, 4, 3; 6, 1, 8, 1, 7, 3.",
+        kind="zones",
+        live=True,
+    )
+    clearance: float = setting(
+        0.3,
+        "Metres that goals and routes keep from occupied cells and keep-out zones.",
+        minimum=0,
+        live=True,
+    )
+    objective: str = setting(
+        "map",
+        "What the route is chosen for: map learns the whole field, seek finds its maximum, and "
+        "ssp_mi is the paper's rule.",
+        choices=tuple(OBJECTIVES),
+        live=True,
+    )
+    curiosity: float | Literal["auto"] = setting(
+        AUTO,
+        "Share of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 "
+        "for map and 0 for seek.",
+        kind=float,
+        minimum=0,
+        maximum=1,
+        live=True,
+    )
+    minimize: bool = setting(False, "Seek the minimum, and report it as the best place.")
+    budget: float = setting(
+        0.0, "Metres to drive before stopping; 0 for no limit.", minimum=0, live=True
+    )
+    target_uncertainty: float = setting(
+        0.0,
+        "Stop when the map's standard deviation, in the sensor's units, is below this on 95% of "
+        "the ground; 0 for no target.",
+        minimum=0,
+        live=True,
+    )
+    return_home: bool = setting(False, "End where the mission began, within the budget.", live=True)
+    resolution: float = setting(
+        0.0, "Finest detail to model, in metres; 0 derives it from the area.", minimum=0
+    )
+    encoder: str = setting("lattice", "The SSP frequencies of the model.", choices=ENCODERS)
+    seed: int = setting(0, "Seed of all random choices.", minimum=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.area:
+            shape("area", self.area)
+        self.zones()
+
+    @property
+    def chosen_curiosity(self) -> float | None:
+        """The curiosity as an `Explorer` takes it."""
+        return None if self.curiosity == AUTO else self.curiosity
+
+    def zones(self) -> list[Area]:
+        """The keep-out zones."""
+        return [shape("keep_out", to_floats(zone)) for zone in self.keep_out.split(";") if zone]
