@@ -98,6 +98,14 @@ class Nav2Navigator:
         """A goal needs a server."""
         return None if self._client.server_is_ready() else f"no action server at {self._name}"
 
+    def taken_over(self) -> bool:
+        """Whether the server pursues someone else's goal."""
+        return False
+
+    def remaining(self) -> float | None:
+        """Metres of path to the last goal."""
+        return None
+
     def send(self, goal: Goal) -> None:
         """Send `goal` without waiting for the answer."""
         self._waypoint.publish(goal.point, goal.heading)

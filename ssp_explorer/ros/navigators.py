@@ -25,6 +25,14 @@ class SuggestingNavigator:
         """A suggestion can always be made."""
         return None
 
+    def taken_over(self) -> bool:
+        """Nothing tells of other goals."""
+        return False
+
+    def remaining(self) -> float | None:
+        """Nothing tells of the path."""
+        return None
+
     def send(self, goal: Goal) -> None:
         """Publish `goal`."""
         self._goal = goal

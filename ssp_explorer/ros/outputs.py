@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -18,7 +17,6 @@ from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.mission.maps import LAYERS, Maps
 from ssp_explorer.mission.poses import Point
-from ssp_explorer.planning import Area
 from ssp_explorer.ros.endpoints import advertise
 from ssp_explorer.ros.grids import encode_grid, encode_scale, value_range
 from ssp_explorer.ros.markers import map_markers
@@ -60,11 +58,11 @@ class WaypointTopic:
 class MapTopics:
     """Publishes the maps and the route when they change, and repeats them when they do not."""
 
-    def __init__(self, node: Node, frame: str, keep_out: Sequence[Area]) -> None:
+    def __init__(self, node: Node, frame: str, units: str) -> None:
         self.ranges: dict[str, tuple[float, float]] = {}  # of each layer as last published
         self._node = node
         self._frame = frame
-        self._keep_out = keep_out
+        self._units = units
         kinds: dict[str, Any] = dict.fromkeys(LAYERS, OccupancyGrid)
         kinds.update(scale=DiagnosticArray, markers=MarkerArray, plan=Path)
         self._publishers = {
@@ -75,7 +73,13 @@ class MapTopics:
         self._ending: str | None = None
         self._published = -math.inf
 
-    def update(self, maps: Maps | None, route: tuple[Point, ...], ending: str | None) -> bool:
+    def update(
+        self,
+        maps: Maps | None,
+        route: tuple[Point, ...],
+        ending: str | None,
+        position: Point | None,
+    ) -> bool:
         """Publish what is new or due; return whether the grids were among it."""
         news = maps is not self._maps or ending != self._ending
         due = news or time.monotonic() - self._published >= _REPEAT_EVERY
@@ -94,7 +98,7 @@ class MapTopics:
         self._publishers["scale"].publish(encode_scale(header, self.ranges))
         for name, values in maps.layers.items():
             self._publishers[name].publish(encode_grid(header, maps.grid, values))
-        markers = map_markers(header, maps, self.ranges, self._keep_out, self._ending)
+        markers = map_markers(header, maps, self.ranges, maps.zones, self._ending)
         self._publishers["markers"].publish(markers)
 
     def _publish_route(self) -> None:
