@@ -27,6 +27,7 @@ setup(
         "matplotlib>=3.5",
         "numpy>=1.21",
         "pillow>=9.0",
+        "pyproj>=3.3",
         "PyYAML>=5.4",
         "scipy>=1.8",
         "shapely>=1.8",

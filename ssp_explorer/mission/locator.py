@@ -43,6 +43,7 @@ class Reading(NamedTuple):
     y: float
     value: float
     stamp: float
+    raw: float = math.nan
 
 
 class _Waiting(NamedTuple):

@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from ssp_explorer.mission.fields import FieldError, Reader, make_reader, stamp_of
 from ssp_explorer.mission.locator import Locator, Reading
 from ssp_explorer.mission.machine import Situation
+from ssp_explorer.planning import Area
 from ssp_explorer.ros.costmaps import Costmaps
 from ssp_explorer.ros.endpoints import subscribe
 from ssp_explorer.ros.frames import TfFrames
@@ -26,7 +27,12 @@ _ODOM, _MEASUREMENT = "odom", "measurement"
 class Inputs:
     """Turns messages into placed readings and a `Situation`."""
 
-    def __init__(self, node: Node, settings: Settings) -> None:
+    def __init__(
+        self, node: Node, settings: Settings, datum: tuple[float, ...] | None = None
+    ) -> None:
+        self.datum = datum
+        self.area: Area | None = None
+        self.zones: list[Area] = []
         self._node = node
         self._settings = settings
         self._frames = TfFrames(node, settings.global_frame)
@@ -62,6 +68,17 @@ class Inputs:
         )
         position, metres = self.locator.position(now), self.locator.odometer.metres
         return Situation(now, position, live, metres, self.costmaps.awaited), readings
+
+    def figures(self) -> dict[str, float]:
+        """The counters."""
+        return {
+            "readings": self.locator.placed,
+            "dropped_readings": self.locator.dropped_readings,
+            "dropped_poses": self.locator.dropped_poses,
+            "unplaced_readings": self.locator.unplaced,
+            "costmaps": self.costmaps.received,
+            "dropped_costmaps": self.costmaps.dropped,
+        }
 
     def problems(self, situation: Situation) -> list[str]:
         """Say, naming the topic, why there is no fresh pose, live sensor or usable costmap."""

@@ -1,8 +1,13 @@
 """Settings of where the robot is and what its sensor reads."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ssp_explorer.mission.fields import FieldError, parse_path
+from ssp_explorer.mission.fields import parse_path
+from ssp_explorer.mission.geo import Datum, Site
+from ssp_explorer.mission.geojson import read_site
 from ssp_explorer.settings.spec import Group, SettingError, setting
 
 
@@ -11,11 +16,59 @@ class SensingSettings(Group):
     """How messages become placed readings."""
 
     global_frame: str = setting("map", "Frame of the area, the maps and the goals.", required=True)
+    area_latlon: tuple[float, ...] = setting(
+        (),
+        "Where to explore, in degrees: south, west, north, east, or a polygon's latitude, "
+        "longitude pairs. In place of area.",
+    )
+    area_file: str = setting(
+        "", "A GeoJSON file with the polygon to explore; its holes are keep-out zones."
+    )
+    datum: tuple[float, ...] = setting(
+        (),
+        "Latitude and longitude of the global frame's origin, in degrees, and optionally the "
+        "radians from east to its x axis, anticlockwise. If empty, robot_localization is asked.",
+    )
+    robot_frame: str = setting(
+        "",
+        "Take poses from tf alone, as those of this frame. If empty they come from odom, or from "
+        "tf's base_link while odom is silent.",
+    )
+    sensor_frame: str = setting(
+        "", "The frame in tf at which the sensor sits. If empty, that in its messages' header."
+    )
+    max_speed: float = setting(
+        20.0,
+        "Metres a second beyond which a change of pose is a glitch, unless it persists; 0 takes "
+        "every pose as true.",
+        minimum=0,
+    )
     measurement_field: str = setting(
         "",
         "Dotted path to the number in the measurement message, such as data[2] or vector.z. "
         "Standard sensor messages need none.",
         live=True,
+    )
+    valid_range: tuple[float, ...] = setting(
+        (), "The lowest and highest number in a message to believe. If empty, any finite one."
+    )
+    sensor_scale: float = setting(
+        1.0, "A reading is sensor_scale * number ** sensor_exponent + sensor_offset. -1 flips it."
+    )
+    sensor_exponent: float = setting(1.0, "See sensor_scale. -1 turns ohms into siemens.")
+    sensor_offset: float = setting(0.0, "See sensor_scale.")
+    units: str = setting("", "Label of the readings' units after scaling, such as ppm.")
+    log_scale: bool = setting(
+        False, "Model the logarithm, as suits concentrations. Maps stay in real units."
+    )
+    log_floor: float = setting(
+        0.001, "With log_scale, lower readings count as this. Set it to the detection limit."
+    )
+    sensor_delay: float = setting(
+        0.0, "Seconds from the sensor's being at a place to that reading's stamp.", minimum=0
+    )
+    sensor_response: float = setting(
+        0.0, "Seconds that the sensor takes to show 63% of a step, which is undone.", minimum=0
     )
     pose_timeout: float = setting(
         2.0, "Seconds without a pose after which the robot is stopped.", minimum=0.1
@@ -27,9 +80,41 @@ class SensingSettings(Group):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.measurement_field:
-            try:
+            with self._naming("measurement_field"):
                 parse_path(self.measurement_field)
-            except FieldError as error:
-                raise SettingError(
-                    "measurement_field", str(error), self.measurement_field
-                ) from None
+        if self.datum:
+            with self._naming("datum"):
+                Datum.checked(self.datum)
+        limits = self.valid_range or (-math.inf, math.inf)
+        for name, sound, expected in [
+            ("valid_range", len(limits) == 2 and limits[0] < limits[1], "a minimum and a maximum"),
+            ("sensor_scale", self.sensor_scale != 0, "a number other than 0"),
+            ("sensor_exponent", self.sensor_exponent != 0, "a number other than 0"),
+            ("log_floor", self.log_floor > 0, "a number above 0"),
+            ("area_file", not (self.area_file and self.area_latlon), "none beside area_latlon"),
+        ]:
+            if not sound:
+                raise SettingError(name, expected, getattr(self, name))
+        if self.area_latlon:
+            self.site()
+
+    @property
+    def geographic(self) -> bool:
+        """Whether the area is given in latitude and longitude."""
+        return bool(self.area_latlon or self.area_file)
+
+    def site(self) -> Site | None:
+        """The geographic area. This reads `area_file`, and raises `SettingError` if it is bad."""
+        if self.area_file:
+            with self._naming("area_file"):
+                return read_site(self.area_file)
+        with self._naming("area_latlon"):
+            return Site.from_flat(self.area_latlon) if self.area_latlon else None
+
+    @contextmanager
+    def _naming(self, name: str) -> Iterator[None]:
+        """Blame a setting for a `ValueError` that says what was expected."""
+        try:
+            yield
+        except ValueError as error:
+            raise SettingError(name, str(error), getattr(self, name)) from None
