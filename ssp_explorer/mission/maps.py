@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssp_explorer.mission.poses import Point
+from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.planning import Area, Best, Explorer
 
 LAYERS = ("mean", "variance", "acquisition")
@@ -51,6 +53,8 @@ class Maps:
     layers: dict[str, NDArray[np.float64]]
     statistics: dict[str, float]
     best: Best | None
+    zones: list[Area] = field(default_factory=list)
+    home: Point | None = None
 
 
 class Mapper:
@@ -62,10 +66,10 @@ class Mapper:
         centres = np.stack(np.meshgrid(self._grid.xs, self._grid.ys), axis=-1)
         self._inside = area.contains(centres.reshape(-1, 2)).reshape(centres.shape[:2])
 
-    def snapshot(self, explorer: Explorer) -> Maps:
+    def snapshot(self, explorer: Explorer, sensor: Sensor, home: Point | None) -> Maps:
         """Copy the explorer's maps, so that another thread may read them."""
         model, xs, ys = explorer.model, self._grid.xs, self._grid.ys
-        values = (*model.predict_grid(xs, ys, noise=False), explorer.acquisition(xs, ys))
+        values = (*sensor.real(*model.predict_grid(xs, ys)), explorer.acquisition(xs, ys))
         layers = {
             name: np.where(self._inside, layer, np.nan)
             for name, layer in zip(LAYERS, values, strict=True)
@@ -78,6 +82,8 @@ class Mapper:
             "curiosity": explorer.curiosity,
         }
         if best := explorer.best():
+            value, variance = sensor.real(np.array(best.value), np.array(best.std**2))
+            best = Best(best.point, float(value), float(np.sqrt(variance)))
             x, y = best.point.tolist()
             statistics.update(best_x=x, best_y=y, best_value=best.value, best_std=best.std)
-        return Maps(self._area, self._grid, layers, statistics, best)
+        return Maps(self._area, self._grid, layers, statistics, best, list(explorer.keep_out), home)

@@ -6,6 +6,7 @@ No call here may block. The mission starts work with one call and polls for the 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
@@ -70,12 +71,17 @@ class Navigator(Protocol):
 
 @dataclass(frozen=True)
 class PlanRequest:
-    """Plan from `position`, with `travelled` metres spent, keeping `radius` away from `avoid`."""
+    """Plan from `position`, with `travelled` metres spent, keeping `radius` away from `avoid`.
+
+    With `home`, the mission ends there. With `ending`, exploring has stopped for that reason.
+    """
 
     position: Point
     travelled: float
     avoid: tuple[Point, ...]
     radius: float
+    home: Point | None = None
+    ending: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,10 @@ class Planner(Protocol):
     @property
     def area(self) -> Area | None:
         """Where they lie, once that is known. It is up to date before a plan is."""
+
+    @property
+    def zones(self) -> Sequence[Area]:
+        """Where they must not lie."""
 
     def request(self, request: PlanRequest) -> None:
         """Start planning, in place of any earlier request."""

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.maps import Mapper, Maps
 from ssp_explorer.mission.ports import Plan, PlanRequest
+from ssp_explorer.mission.poses import Point
+from ssp_explorer.mission.sensor import Sensor
+from ssp_explorer.mission.state import Checkpoint
 from ssp_explorer.planning import Area, NoGoal
 from ssp_explorer.settings import Settings
 
@@ -21,12 +26,23 @@ class Survey:
     def __init__(self, settings: Settings, area: Area, *, given: bool) -> None:
         self.area = area
         self.changed = True  # since the last snapshot
-        self._settings = settings
+        self._settings, self._sensor = settings, Sensor(settings)
         self._explorer = settings.make_explorer(area)
         self._explorer.known_only = not given
         self._mapper = Mapper(area, settings.grid_size)
         self._costmap: Costmap | None = None
         self._strayed = False
+
+    @classmethod
+    def restored(cls, settings: Settings, checkpoint: Checkpoint) -> Survey:
+        """The survey that the checkpoint was taken of."""
+        survey = cls(settings, checkpoint.area, given=checkpoint.given)
+        survey._explorer.model.restore(checkpoint.arrays)
+        return survey
+
+    def checkpoint(self) -> Checkpoint:
+        """A copy of all that is worth saving."""
+        return Checkpoint(self._explorer.model.state(), self.area, not self._explorer.known_only)
 
     @property
     def outgrown(self) -> bool:
@@ -35,8 +51,8 @@ class Survey:
 
     def set_area(self, area: Area) -> None:
         """Survey this area from now on, whatever the costmap shows."""
-        if area is not self.area:
-            self._explorer.known_only = False
+        self._explorer.known_only = False
+        if not np.array_equal(area.vertices, self.area.vertices):
             self._cover(area)
 
     def set_costmap(self, costmap: Costmap) -> None:
@@ -52,11 +68,11 @@ class Survey:
             self._cover(Area.from_flat([corners.min(axis=0), corners.max(axis=0)]))
         self._costmap = costmap
 
-    def set_curiosity(self, share: float | None) -> None:
-        """Set the Explorer's curiosity."""
-        before = self._explorer.curiosity
-        self._explorer.curiosity = share
-        self.changed |= self._explorer.curiosity != before
+    def configure(self, settings: Settings, zones: Sequence[Area]) -> None:
+        """Take the live settings, and all the keep-out zones."""
+        self._settings, self.changed = settings, True
+        settings.retune(self._explorer)
+        self._explorer.set_keep_out(zones, settings.clearance)
 
     def observe(self, readings: list[Reading]) -> None:
         """Give readings to the model."""
@@ -68,6 +84,8 @@ class Survey:
     def plan(self, request: PlanRequest) -> Plan:
         """Decide where to go next."""
         explorer, self.changed = self._explorer, True
+        explorer.return_home, explorer.finished = request.home is not None, request.ending
+        explorer.home = np.array(request.home or request.position)
         explorer.avoid(np.array(request.avoid).reshape(-1, 2), request.radius)
         try:
             goal = explorer.next_waypoint(np.array(request.position), travelled=request.travelled)
@@ -78,12 +96,13 @@ class Survey:
         route = tuple((x, y) for x, y in explorer.plan.tolist())
         return Plan((float(goal[0]), float(goal[1])), route, ending=explorer.finished)
 
-    def snapshot(self) -> Maps:
+    def snapshot(self, home: Point | None = None) -> Maps:
         """A copy of the maps."""
-        maps, self.changed = self._mapper.snapshot(self._explorer), False
+        maps, self.changed = self._mapper.snapshot(self._explorer, self._sensor, home), False
         return maps
 
     def _cover(self, area: Area) -> None:
         self._explorer.set_area(area)
+        self._settings.retune(self._explorer)
         self._mapper = Mapper(area, self._settings.grid_size)
         self.area, self.changed = area, True

@@ -1,6 +1,6 @@
 """`FieldModel`: a map of a scalar field, with honest uncertainty and nothing to tune."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -147,6 +147,15 @@ class FieldModel:
     def refresh(self) -> None:
         """Do now the work, a refit included, that the next question would otherwise wait for."""
         self._current()
+
+    def state(self) -> dict[str, Floats]:
+        """A copy of all that the readings have left behind, as arrays for `numpy.savez`."""
+        return self._intake.state()
+
+    def restore(self, state: Mapping[str, Floats]) -> None:
+        """Take on that state and its resolution, in place of every reading so far."""
+        self._intake = Intake.restored(state)
+        self.set_bounds(self.bounds)
 
     def _places(self, points: ArrayLike) -> tuple[Places, Callable[[Floats], Floats]]:
         """The points as a grid if they are one, and what puts results back in their order."""

@@ -1,9 +1,13 @@
 """From a caller's readings to the cell store: checks, batching, the odometer and the spike gate."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
+
 import numpy as np
 
-from ssp_explorer.arrays import Floats
-from ssp_explorer.model.cells import BACKLOG, REACH, CellStore, summaries_of
+from ssp_explorer.arrays import Floats, as_position, positive
+from ssp_explorer.model.cells import BACKLOG, COLUMNS, REACH, CellStore, summaries_of
 from ssp_explorer.model.spikes import SpikeGate
 
 LARGEST_VALUE = 1e100  # squares of larger ones could overflow
@@ -47,6 +51,26 @@ class Intake:
             self._backlog += len(rows) + 16  # many small arrays cost memory too
             if self._backlog >= BACKLOG:
                 self._summarise()
+
+    def state(self) -> dict[str, Floats]:
+        """A copy of everything, as named arrays."""
+        cells, last = self.store.level(0).summaries, () if self._last is None else self._last
+        kept = {"size": self.size, "anchor": self.anchor, "cells": cells, "last": last}
+        kept.update(readings=self.readings, dropped=self.dropped, odometer=self._odometer)
+        return {
+            name: np.array(value, dtype=float) for name, value in kept.items()
+        } | self._gate.state()
+
+    @classmethod
+    def restored(cls, state: Mapping[str, Floats]) -> Intake:
+        """The intake whose `state` that is."""
+        intake = cls(positive(float(state["size"]), "the cell size"), as_position(state["anchor"]))
+        intake.readings, intake.dropped = int(state["readings"]), int(state["dropped"])
+        intake._odometer = float(state["odometer"])
+        intake._last = state["last"].reshape(1, 2) if state["last"].size else None
+        intake._store.add(state["cells"].reshape(-1, COLUMNS).copy())
+        intake._gate.restore(state)
+        return intake
 
     def _check_room(self, points: Floats) -> None:
         table = self.store.level(0)

@@ -4,6 +4,8 @@ A reading far from those just before it is held. It is let in as soon as anythin
 the readings around it on the ground, the two next to it in time, or other held ones beside it.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import cKDTree
@@ -67,6 +69,22 @@ class SpikeGate:
         while len(readings := self._review(readings)):
             self._store.add(readings)
         self._held = self._held[-HELD:]
+
+    def state(self) -> dict[str, Floats]:
+        """A copy of all that the gate remembers."""
+        kept = {
+            "seen": self._seen,
+            "recent": self._recent,
+            "steps": self._steps,
+            "held": self._held,
+        }
+        return {name: np.array(value, dtype=float) for name, value in kept.items()}
+
+    def restore(self, state: Mapping[str, Floats]) -> None:
+        """Take up where `state` was."""
+        self._seen, self._steps = int(state["seen"]), state["steps"].flatten()
+        self._recent = state["recent"].reshape(-1, COLUMNS).copy()
+        self._held = state["held"].reshape(-1, RADIUS + 1).copy()
 
     def _beyond(self, values: Floats, low: Floats, high: Floats) -> Floats:
         """+1 for values far above `high`, -1 for those far below `low`, else 0."""

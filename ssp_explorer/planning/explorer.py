@@ -1,11 +1,12 @@
 """`Explorer`: readings in, the next waypoint out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Bools, Floats, as_floats, as_points, as_position, positive
+from ssp_explorer.arrays import Floats, as_floats, as_points, as_position, positive
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.area import Area
@@ -21,6 +22,7 @@ from ssp_explorer.planning.track import Track
 
 OBJECTIVES = ("map", "seek", "ssp_mi")
 SPENT = "the budget is spent"
+ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
 PLACES = 1024  # goals that the paper's rule chooses from, and at which uncertainty is judged
 SURVEY = 3.0, 0.4  # a search begins with coverage: sides, and share of the budget, at most
 TRUSTED = 3.0  # sides to drive before the uncertainty may end a mission
@@ -34,7 +36,7 @@ class Explorer:
     minimum) or "ssp_mi" (the paper's Algorithm 1). The mission ends after `budget` metres, or
     when the standard deviation is under `target_uncertainty` on 95% of the ground. With
     `return_home`, its last goals lead back to where it began, within the budget. Goals keep
-    `clearance` metres from obstacles, and at least `min_leg` from the robot.
+    `clearance` metres from obstacles, and lie between `min_leg` and `max_leg` from the robot.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Explorer:
         encoder: str = "lattice",
         area: Area | None = None,
         min_leg: float | None = None,
+        max_leg: float | None = None,
         curiosity: float | None = None,
         minimize: bool = False,
         target_uncertainty: float | None = None,
@@ -68,11 +71,11 @@ class Explorer:
         self.home: Floats | None = None
         self.finished: str | None = None  # why; goals that lead home may still follow
         self.plan: Floats = np.empty((0, 2))
-        self._min_leg = min_leg if min_leg is None else positive(min_leg, "min_leg")
+        self.min_leg = min_leg if min_leg is None else positive(min_leg, "min_leg")
+        self.max_leg = np.inf if max_leg is None else positive(max_leg, "max_leg")
         self.known_only = False  # never plan beyond the known free space
-        self._surroundings = Surroundings(
-            tuple(keep_out), clearance and positive(clearance, "clearance")
-        )
+        self._surroundings = Surroundings()
+        self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
         self._seeker = Seeker(self.model, self._track, np.random.default_rng(seed))
         self._rule = MutualInformationRule()
@@ -104,6 +107,11 @@ class Explorer:
         self.model.set_bounds(area.bounds)
         self.area = area
 
+    def set_keep_out(self, zones: Sequence[Area], clearance: float) -> None:
+        """Stay out of these zones from now on, and `clearance` metres from them and obstacles."""
+        self.keep_out = tuple(zones)
+        self._surroundings.bar(self.keep_out, clearance and positive(clearance, "clearance"))
+
     def set_obstacles(self, obstacles: Obstacles | None) -> None:
         """Plan around these from now on, in place of any earlier ones."""
         self._surroundings.update(obstacles)
@@ -132,18 +140,24 @@ class Explorer:
         home = (
             ground.nearest_free(self.home) if self.return_home and self.home is not None else None
         )
-        shortest = self._min_leg or ground.side / 50
-        legs = Legs(ground, here, self.budget - self.travelled, home, shortest)
+        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 2)
+        left = self.budget - self.travelled
+        legs = Legs(ground, here, left, home, shortest, self.max_leg, *self._avoided)
         self.finished = self.finished or self._reason_to_stop(legs)
-        if self.finished is None:
+        for _ in range(0 if self.finished else ATTEMPTS):
             wanted, *later = self._choose(legs)
             goal = legs.affordable(wanted)
-            if np.linalg.norm(goal - here) >= shortest / 2:
-                return self._set_out(legs, goal, later if goal is wanted else [])
-            self.finished = SPENT
-        if home is not None and legs.way_home(here[None])[0] > shortest / 2:
-            return self._set_out(legs, home, [])
-        return None
+            if np.linalg.norm(goal - here) < shortest / 2:
+                self.finished = SPENT
+                break
+            if (first := self._set_out(legs, goal, later if goal is wanted else [])) is not None:
+                return first
+            legs = replace(
+                legs, avoided=np.vstack([legs.avoided, wanted]), radius=max(legs.radius, shortest)
+            )
+        if not self.finished:
+            raise NoGoal("every way ahead is being avoided or has no free ground")
+        return None if home is None else self._go_home(legs, home)
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
@@ -202,13 +216,8 @@ class Explorer:
         """The objective's goal and any that would follow it, as (k, 2)."""
         ground, here = legs.ground, legs.here
 
-        def usable(goals: Floats) -> Bools:
-            points, radius = self._avoided
-            clear = (np.linalg.norm(goals[:, None] - points, axis=2) > radius).all(axis=1)
-            return np.asarray(clear & (np.linalg.norm(goals - here, axis=1) >= legs.shortest))
-
         def offered(goals: Floats) -> tuple[Floats, Floats]:
-            goals = goals[usable(goals) & ground.free(goals)]
+            goals = goals[legs.usable(goals) & ground.free(goals)]
             if not len(goals):
                 raise NoGoal("every place within reach is being avoided or is too close")
             distances = ground.distances(here[None], goals)[0]
@@ -225,7 +234,7 @@ class Explorer:
             return self._seeker.goal(ground, here, self._sign, offered)[None]
         end = legs.home if share >= legs.left else None
         corners = self._itinerary.ahead(
-            ground, here, done=self._mapped, left=share, end=end, usable=usable
+            ground, here, done=self._mapped, left=share, end=end, usable=legs.usable
         )
         if len(corners):
             return corners
@@ -246,7 +255,20 @@ class Explorer:
             self._itinerary.forget()
         return min(share, legs.left) if self._mapping else 0.0
 
-    def _set_out(self, legs: Legs, goal: Floats, later: list[Floats]) -> Floats:
+    def _set_out(self, legs: Legs, goal: Floats, later: list[Floats]) -> Floats | None:
         way = legs.ground.path(legs.here, goal)
         self.plan = np.vstack([way, *later])
-        return self._surroundings.within_grid(legs.ground, legs.first(way))
+        stops = self._surroundings.within_grid(legs.stops(way))
+        stops = stops[legs.ground.free(stops) & legs.usable(stops, 0.5)]
+        return stops[-1] if len(stops) else None
+
+    def _go_home(self, legs: Legs, home: Floats) -> Floats | None:
+        if legs.way_home(legs.here[None])[0] <= legs.shortest / 2:
+            self.plan = legs.here[None]
+            if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
+                raise NoGoal("there is no way home")
+            return None
+        for attempt in (legs, replace(legs, avoided=np.empty((0, 2)), shortest=0.0)):
+            if (first := self._set_out(attempt, home, [])) is not None:
+                return first
+        raise NoGoal("the way home has no free ground")

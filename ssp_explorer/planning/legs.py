@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Bools, Floats
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.ground import Ground
 
+STOPS = 100  # on a way
 HOME_MARGIN = 1.1  # on the distance home, where the way there is not straight
 
 
@@ -20,6 +21,15 @@ class Legs:
     left: float
     home: Floats | None
     shortest: float
+    longest: float
+    avoided: Floats  # (n, 2) places, within `radius` of which no goal may lie
+    radius: float
+
+    def usable(self, goals: Floats, share: float = 1.0) -> Bools:
+        """Which goals are not avoided, and at least `share` of the shortest leg away."""
+        clear = (np.linalg.norm(goals[:, None] - self.avoided, axis=2) > self.radius).all(axis=1)
+        far = np.linalg.norm(goals - self.here, axis=1) >= share * self.shortest
+        return np.asarray(clear & far)
 
     @property
     def spare(self) -> float:
@@ -44,10 +54,18 @@ class Legs:
         fits = (distances + self.way_home(points) <= self.left) & self.ground.free(points)
         return np.asarray(points[np.flatnonzero(fits).max(initial=0)])
 
-    def first(self, way: Floats) -> Floats:
-        """The way up to the last corner that a navigator, which knows no area, may be sent to."""
+    def stops(self, way: Floats) -> Floats:
+        """Places along the way, in order, that a navigator which knows no area may be sent to."""
         corners = way[1:]
         allowed = self.ground.allows(np.tile(self.here, (len(corners), 1)), corners)
         good = np.linalg.norm(corners - self.here, axis=1) > self.shortest / 2
         good[-1] = True
-        return way[: np.flatnonzero(allowed & good).max(initial=good.argmax()) + 2]
+        way = way[: np.flatnonzero(allowed & good).max(initial=good.argmax()) + 2]
+        length = routes.length_of(way)
+        parts = max(np.ceil(length / self.longest), 1)  # equal ones, so that the last is no stub
+        stops = routes.points_at(way, np.linspace(0, length / parts, STOPS + 1)[1:])
+        if parts == 1:
+            stops[-1] = way[-1]
+        if not self.ground.free(stops).any():  # from outside, the first leg is the way in
+            return self.ground.nearest_free(stops[-1] if parts == 1 else self.here)[None]
+        return stops

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.planning import routes
 from ssp_explorer.planning.area import Area
-from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.obstacles import Obstacles
 from ssp_explorer.planning.terrain import Terrain
 
 CENTRED = 0.25  # of the way to the grid's edge; a rolling grid keeps the robot within this
+NEAR = 1.0  # metres from a place that count as there
 REACH = 0.85  # of the way to a rolling grid's edge, at most, for a goal
 
 
@@ -22,12 +21,17 @@ class Surroundings:
     A rolling costmap shows only what is near, so routes go beyond it, and goals stay within it.
     """
 
-    def __init__(self, keep_out: Sequence[Area], clearance: float) -> None:
-        self._keep_out, self._clearance = keep_out, clearance
+    def __init__(self) -> None:
+        self._keep_out: Sequence[Area] = ()
+        self._clearance = 0.0
         self._obstacles: Obstacles | None = None
         self._terrain: Terrain | None = None
         self._has_rolled = False
         self._has_strayed = False  # the robot has been away from the grid's centre
+
+    def bar(self, keep_out: Sequence[Area], clearance: float) -> None:
+        """Take the keep-out zones, and the clearance from them and from obstacles."""
+        self._keep_out, self._clearance, self._terrain = keep_out, clearance, None
 
     def update(self, obstacles: Obstacles | None) -> None:
         """Take the latest grid."""
@@ -59,15 +63,17 @@ class Surroundings:
             )
         return terrain.around(here)
 
-    def within_grid(self, ground: Ground, way: Floats) -> Floats:
-        """The end of the way, or the last place on it that a navigator's costmap can take."""
+    def within_grid(self, stops: Floats) -> Floats:
+        """The first of the (n, 2) stops, as far as a navigator's costmap can take them."""
         grid = self._obstacles
         if grid is None or self._terrain is None or not self._terrain.venture:
-            return np.array(way[-1])
-        points = routes.resampled(way, grid.resolution * min(grid.cells.shape) / 50)
-        points = points[np.logical_and.accumulate(grid.off_centre(points) <= REACH)]
-        points = points[ground.free(points)]
-        if not len(points):
-            raise NoGoal("the way ahead has no free ground within the costmap")
-        known = np.flatnonzero(grid.known_free(points))
-        return np.array(points[known[-1] if len(known) and known[-1] > len(points) / 4 else -1])
+            return stops
+        stops = stops[np.logical_and.accumulate(grid.off_centre(stops) <= REACH)]
+        known = grid.known_free(stops)
+        return np.asarray(stops[known] if known[len(stops) // 4 :].any() else stops)
+
+    def cut_off(self, area: Area, wanted: Floats, nearest: Floats) -> bool:
+        """Whether obstacles alone keep the robot, which can get to `nearest`, from `wanted`."""
+        barred = any(zone.contains(wanted)[0] for zone in self._keep_out)
+        far = np.linalg.norm(wanted - nearest) > max(NEAR + 2 * self._clearance, area.side / 50)
+        return bool(far and self._obstacles and area.contains(wanted)[0] and not barred)

@@ -17,37 +17,44 @@ _START_UP = 2.0  # seconds for discovery, in which silence is no surprise
 _TROUBLED = (State.WAITING, State.RETRYING, State.BLOCKED)
 
 
+def _summarise(mission: Mission) -> str:
+    return f"{mission.state.value}: {mission.reason}"
+
+
 class Diagnostics:
     """One status: the mission's state, any problems, and counters."""
 
-    def __init__(self, node: Node, mission: Mission) -> None:
+    def __init__(self, node: Node) -> None:
         self._node = node
-        self._mission = mission
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._started = time.monotonic()
         self._published = -math.inf
         self._summary = ""
         self._warned: dict[str, float] = {}
 
-    def due(self) -> bool:
+    def due(self, mission: Mission) -> bool:
         """Whether the mission has news, or the last status is getting old."""
         old = time.monotonic() - self._published >= _PUBLISH_EVERY
-        return old or self._summarise() != self._summary
+        return old or _summarise(mission) != self._summary
 
-    def publish(self, problems: list[str], error: bool, figures: Mapping[str, float]) -> None:
+    def publish(
+        self, mission: Mission, problems: list[str], error: bool, figures: Mapping[str, object]
+    ) -> None:
         """Publish the status. `error` says that a problem will not go away by itself."""
-        mission, summary = self._mission, self._summarise()
+        progress, summary = mission.progress, _summarise(mission)
         level = DiagnosticStatus.OK
         if problems or mission.state in _TROUBLED:
-            level = DiagnosticStatus.ERROR if error else DiagnosticStatus.WARN
+            level = DiagnosticStatus.ERROR if error or mission.overdue else DiagnosticStatus.WARN
         values = {
             "state": mission.state.value,
             "reason": mission.reason,
             "finish_reason": mission.ending or "",
-            "travelled": round(mission.travelled, 2),
-            "goals_sent": mission.goals_sent,
-            "goals_reached": mission.goals_reached,
-            "goals_failed": mission.goals_failed,
+            "travelled": round(progress.travelled, 2),
+            "elapsed": round(progress.elapsed, 1),
+            "goals_sent": progress.goals_sent,
+            "goals_reached": progress.goals_reached,
+            "goals_failed": progress.goals_failed,
+            **dict(zip(("home_x", "home_y"), progress.home or ())),
             **figures,
         }
         status = DiagnosticStatus(
@@ -60,14 +67,11 @@ class Diagnostics:
         message = DiagnosticArray(status=[status])
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
-        self._log(summary, problems)
+        self._log(mission.state, summary, problems)
         self._summary, self._published = summary, time.monotonic()
 
-    def _summarise(self) -> str:
-        return f"{self._mission.state.value}: {self._mission.reason}"
-
-    def _log(self, summary: str, problems: list[str]) -> None:
-        logger, now, state = self._node.get_logger(), time.monotonic(), self._mission.state
+    def _log(self, state: State, summary: str, problems: list[str]) -> None:
+        logger, now = self._node.get_logger(), time.monotonic()
         if summary != self._summary:
             if state in (State.RETRYING, State.BLOCKED):
                 logger.warning(summary)

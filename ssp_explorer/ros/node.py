@@ -1,21 +1,24 @@
-"""The node: it wires inputs, mission, worker and outputs together."""
+"""The node: it wires inputs, the run, the operator's controls and outputs together."""
 
 from __future__ import annotations
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from ssp_explorer.mission.machine import Mission, Situation, State
-from ssp_explorer.planning import Area
+from ssp_explorer.mission.archive import Archive
+from ssp_explorer.mission.machine import Situation, State
+from ssp_explorer.mission.run import Run
+from ssp_explorer.mission.state import SavedState
+from ssp_explorer.ros import services
 from ssp_explorer.ros.diagnostics import Diagnostics
 from ssp_explorer.ros.inputs import Inputs
 from ssp_explorer.ros.navigators import make_navigator
 from ssp_explorer.ros.outputs import MapTopics
 from ssp_explorer.ros.parameters import Parameters
-from ssp_explorer.ros.worker import Worker
 
 _TICK = 0.1  # seconds
 _JOIN_WITHIN = 2.0  # seconds
+_HELD = "autostart is not true"
 
 
 class ExplorerNode:
@@ -23,23 +26,32 @@ class ExplorerNode:
 
     def __init__(self, node: Node) -> None:
         self._logger = node.get_logger()
-        self._parameters = Parameters(node)
+        self._parameters = Parameters(node, self._on_autostart)
         settings = self._parameters.settings
-        wake = node.create_guard_condition(self._tick).trigger
-        self._inputs = Inputs(node, settings)
-        self._worker = Worker(settings, wake, self._logger.error)
-        self._navigator = make_navigator(node, settings, wake)
-        self._mission = Mission(settings, self._worker, self._navigator)
-        self._topics = MapTopics(node, settings.global_frame, settings.zones())
-        self._diagnostics = Diagnostics(node, self._mission)
-        self._corners: tuple[float, ...] = ()
-        self._apply_settings()
+        self._archive = Archive(settings)
+        saved = self._archive.load()
+        self._wake = node.create_guard_condition(self._tick).trigger
+        self._inputs = Inputs(node, settings, saved.datum if saved else None)
+        self._navigator = make_navigator(node, settings, self._wake)
+        self._topics = MapTopics(node, settings.global_frame, settings.units)
+        self._diagnostics = Diagnostics(node)
+        self._stopping = False
+        self._begin(saved or self._archive.blank())
+        if saved:
+            self._logger.info(f"resumed after {saved.progress.travelled:.1f} m")
+        if saved and settings.autostart is not True:
+            self._run.mission.pause("resumed from the state file: check the map, and call ~/resume")
+        elif settings.paused:
+            self._run.mission.pause(_HELD)
+        controls = (self._pause, self._resume, self._return_home, self._save, self._reset)
+        services.offer(node, {control.__name__.lstrip("_"): control for control in controls})
         # A steady clock keeps diagnostics coming when use_sim_time is set and /clock is silent.
         node.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def stop(self) -> None:
         """Cancel the goal. Keep spinning until `stopped`, so that the robot hears of it."""
-        self._mission.finish("the node is shutting down")
+        self._stopping = True
+        self._run.mission.finish("the node is shutting down")
         self._logger.info("shutting down")
 
     def stopped(self) -> bool:
@@ -47,55 +59,90 @@ class ExplorerNode:
         return self._navigator.settled()
 
     def close(self) -> None:
-        """End the worker's thread."""
+        """Save, and end the threads."""
         if not self.stopped():
             self._logger.warning("the cancellation was not confirmed: check the robot")
-        self._worker.close(_JOIN_WITHIN)
+        self._run.close(_JOIN_WITHIN)
+        if error := self._run.recorder.error:
+            self._logger.error(error)
+
+    def _begin(self, state: SavedState) -> None:
+        settings, path = self._parameters.settings, self._archive.path
+        self._run = Run(settings, path, state, self._navigator, self._wake, self._logger.error)
+        self._logger.info(f"saving to {path}")
+
+    def _on_autostart(self) -> None:
+        named = self._parameters.settings.autostart is True  # rather than implied by a first area
+        if self._parameters.settings.paused:
+            self._run.mission.pause(_HELD)
+        elif self._run.mission.state is State.PAUSED and (
+            named or self._run.mission.reason == _HELD
+        ):
+            self._run.mission.resume()
+
+    def _pause(self) -> str:
+        self._run.mission.pause("an operator asked for it")
+        return "paused"
+
+    def _resume(self) -> str:
+        self._run.mission.resume()
+        return "exploring"
+
+    def _return_home(self) -> str:
+        if self._run.mission.progress.home is None:
+            raise ValueError("there is no home yet: the mission has not begun")
+        self._run.mission.recall()
+        return "returning home"
+
+    def _save(self) -> str:
+        if error := self._run.recorder.save():
+            raise OSError(error)
+        return str(self._archive.path)
+
+    def _reset(self) -> str:
+        self._save()  # refuses the reset if the old mission cannot be kept
+        old = self._run
+        old.mission.pause("resetting")
+        old.close(0.0)
+        try:
+            kept = self._archive.set_aside()
+        finally:  # if it could not be moved, the old mission goes on
+            self._begin(self._archive.load() or self._archive.blank())
+            self._run.mission.pause("the mission was reset: call ~/resume")
+        return f"the old mission is kept in {kept}"
 
     def _tick(self) -> None:
-        self._apply_settings()
-        situation, readings = self._inputs.update()
-        self._worker.observe(readings)
-        self._worker.costmap = self._inputs.costmaps.latest
-        mission = self._mission
-        mission.step(situation)
-        published = self._topics.update(self._worker.maps, mission.route, mission.ending)
-        if published or self._diagnostics.due():
-            error = bool(self._inputs.error or self._worker.error)
-            self._diagnostics.publish(self._problems(situation), error, self._figures())
-
-    def _apply_settings(self) -> None:
-        settings = self._parameters.settings
-        self._mission.paused = settings.paused
-        self._worker.curiosity = settings.chosen_curiosity
-        self._inputs.use_field(settings.measurement_field)
-        if settings.area != self._corners:
-            self._corners = settings.area
-            self._worker.set_area(Area.from_flat(settings.area))
+        settings, inputs, run = self._parameters.settings, self._inputs, self._run
+        if self._stopping:
+            run.mission.finish("the node is shutting down")
+        inputs.use_field(settings.measurement_field)
+        situation, readings = inputs.update()
+        run.recorder.datum = inputs.datum
+        run.configure(settings, inputs.area, inputs.zones)
+        run.step(situation, readings, inputs.costmaps.latest)
+        mission, maps = run.mission, run.worker.maps
+        published = self._topics.update(maps, mission.route, mission.ending, situation.position)
+        if published or self._diagnostics.due(mission):
+            error = bool(inputs.error or run.worker.error or run.recorder.error)
+            self._diagnostics.publish(mission, self._problems(situation), error, self._figures())
 
     def _problems(self, situation: Situation) -> list[str]:
-        problems = self._inputs.problems(situation)
-        if self._mission.area is None:
+        problems, run = self._inputs.problems(situation), self._run
+        if run.worker.area is None and not self._parameters.settings.geographic:
             problems.append(
                 f"parameter 'area' is not set and {self._inputs.costmaps.name} shows no free "
                 "space: expected x_min, y_min, x_max, y_max, or a grid"
             )
-        if self._mission.state is not State.FINISHED and (problem := self._navigator.problem()):
+        if run.mission.state is not State.FINISHED and (problem := self._navigator.problem()):
             problems.append(problem)
-        if error := self._worker.error:
-            problems.append(error)
-        return problems
+        return problems + [error for error in (run.worker.error, run.recorder.error) if error]
 
-    def _figures(self) -> dict[str, float]:
-        locator, maps = self._inputs.locator, self._worker.maps
-        figures = {
+    def _figures(self) -> dict[str, object]:
+        maps = self._run.worker.maps
+        figures: dict[str, object] = {
             "budget": self._parameters.settings.budget,
-            "readings": locator.placed,
-            "dropped_readings": locator.dropped_readings,
-            "dropped_poses": locator.dropped_poses,
-            "unplaced_readings": locator.unplaced,
-            "costmaps": self._inputs.costmaps.received,
-            "dropped_costmaps": self._inputs.costmaps.dropped,
+            "state_file": self._archive.path,
+            **self._inputs.figures(),
             **(maps.statistics if maps else {}),
         }
         for name, (low, high) in self._topics.ranges.items():

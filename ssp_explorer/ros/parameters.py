@@ -5,19 +5,20 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ssp_explorer.settings import SPECS, SettingError, Settings
+from ssp_explorer.settings import AUTO, SPECS, SettingError, Settings
 
 
 class Parameters:
     """Declares every setting, and keeps `settings` in step with the live ones."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, on_autostart: Callable[[], None]) -> None:
+        self._on_autostart = on_autostart
         values = {}
         for name, spec in SPECS.items():
             # Dynamic typing leaves conversion to Settings, which takes integers for doubles.
@@ -35,6 +36,7 @@ class Parameters:
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {item.name: item.value for item in parameters if item.name in SPECS}
+        first_area = "area" in changes and not self.settings.area
         try:
             settings = dataclasses.replace(self.settings, **changes)
             if self.settings.area and not settings.area:
@@ -42,6 +44,8 @@ class Parameters:
         except SettingError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.settings = settings
+        if "autostart" in changes or (first_area and settings.autostart == AUTO):
+            self._on_autostart()
         return SetParametersResult(successful=True)
 
 

@@ -38,9 +38,11 @@ class DrivingSettings(Group):
         maximum=1,
         live=True,
     )
-    max_leg: float = setting(
-        20.0,
-        "Metres to a goal at most, since a goal outlives a killed node.",
+    max_leg: float | Literal["auto"] = setting(
+        AUTO,
+        "Metres to a goal at most, since a goal outlives a killed node. With auto it is 20, or a "
+        "tenth of the side of a larger area.",
+        kind=float,
         minimum=0.1,
         live=True,
     )
@@ -67,3 +69,7 @@ class DrivingSettings(Group):
         "File that the mission is saved to, and resumed from if it exists. If empty, each run "
         "saves to a new folder in $ROS_HOME/ssp_explorer.",
     )
+
+    def longest_leg(self, side: float) -> float:
+        """`max_leg` in metres, for an area whose square root is `side`."""
+        return max(20.0, side / 10) if self.max_leg == AUTO else self.max_leg

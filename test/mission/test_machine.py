@@ -16,7 +16,7 @@ TICK = 0.125
 class Planner:
     def __init__(self):
         self.requests, self.answer = [], Plan(GOAL)
-        self.area = Area.from_flat([0, 0, 10, 10])
+        self.area, self.zones = Area.from_flat([0, 0, 10, 10]), []
 
     def request(self, request):
         self.requests.append(request)
@@ -31,9 +31,16 @@ class Navigator:
     def __init__(self):
         self.goals, self.status, self.trouble = [], Status.ACTIVE, None
         self.holds_goal, self.stop_at = False, None
+        self.operator, self.path_left = False, None
 
     def problem(self):
         return self.trouble
+
+    def taken_over(self):
+        return self.operator
+
+    def remaining(self):
+        return self.path_left
 
     def send(self, goal):
         self.goals.append(goal)
@@ -50,13 +57,13 @@ class World:
     def __init__(self, **settings):
         self.planner, self.navigator = Planner(), Navigator()
         self.mission = Mission(Settings(autostart=True, **settings), self.planner, self.navigator)
-        self.awaited = False
+        self.awaited, self.battery = False, None
         self.now, self.position, self.sensor_live, self.odometer = 0.0, (1.0, 1.0), True, 100.0
 
     def run(self, seconds=TICK):
         for _ in range(round(seconds / TICK)):
             self.now += TICK
-            inputs = (self.position, self.sensor_live, self.odometer, self.awaited)
+            inputs = (self.position, self.sensor_live, self.odometer, self.awaited, self.battery)
             self.mission.step(Situation(self.now, *inputs))
         return self
 
@@ -67,7 +74,7 @@ NEEDS = {
     "no fresh pose": lambda world: (world, "position", None),
     "no live sensor": lambda world: (world, "sensor_live", False),
     "no server": lambda world: (world.navigator, "trouble", "no server"),
-    "autostart is not true": lambda world: (world.mission, "paused", True),
+    "the robot is farther from the area than max_leg": lambda world: (world, "position", (4e4, 0)),
 }
 
 
@@ -96,13 +103,13 @@ def test_success_allows_for_a_lagging_pose():
     assert world.run(0.5).mission.state is State.ARRIVING
     world.position = (7.8, 8.0)
     assert world.run().mission.state is State.PLANNING
-    assert (world.mission.goals_reached, world.mission.goals_failed) == (1, 0)
+    assert (world.mission.progress.goals_reached, world.mission.progress.goals_failed) == (1, 0)
 
 
 def test_standing_still_never_reaches_a_near_goal():
     world = World()
     world.position, world.navigator.status = (7.9, 8.0), Status.SUCCEEDED
-    assert world.run(10).mission.goals_reached == 0
+    assert world.run(10).mission.progress.goals_reached == 0
 
 
 @pytest.mark.parametrize(
@@ -134,7 +141,7 @@ def test_a_slow_robot_keeps_its_goal():
     assert len(world.navigator.goals) == 1
 
 
-def test_one_instant_abort_does_not_blame_the_place():
+def test_row_02_one_instant_abort_does_not_blame_the_place():
     failures = Failures()
     failures.record(0, GOAL, Status.ABORTED, duration=0.1, radius=1)
     failures.record(1, (0, 0), Status.ABORTED, duration=0.1, radius=1)
@@ -144,7 +151,7 @@ def test_one_instant_abort_does_not_blame_the_place():
     assert failures.avoided(2 + AVOID_FOR) == ()
 
 
-def test_the_avoided_places_are_bounded():
+def test_row_02_the_avoided_places_are_bounded():
     failures = Failures()
     for x in range(1000):
         failures.record(0, (x, 0), Status.UNREACHABLE, duration=5, radius=1)
@@ -163,7 +170,7 @@ def test_a_useless_plan_is_neither_sent_nor_final(answer):
     assert world.run(6).mission.state is State.DRIVING
 
 
-def test_being_blocked_releases_an_avoided_place():
+def test_row_06_being_blocked_releases_an_avoided_place():
     world = World().run(1)
     world.navigator.status, world.planner.answer = Status.UNREACHABLE, Plan(obstacle="walls")
     assert world.run(2).planner.requests[-1].avoid == (GOAL,)
@@ -173,7 +180,7 @@ def test_being_blocked_releases_an_avoided_place():
 def test_the_budget_counts_from_the_first_goal_and_stops_a_leg():
     world = World(budget=5).run(1)
     world.odometer += 4.5
-    assert world.run().mission.travelled == 4.5
+    assert world.run().mission.progress.travelled == 4.5
     world.odometer += 0.5
     assert world.run(60).mission.state is State.FINISHED
     assert (len(world.navigator.goals), world.navigator.holds_goal) == (1, False)
@@ -189,7 +196,7 @@ def test_the_planner_says_why_the_mission_is_over():
     )
 
 
-def test_a_spent_budget_turns_the_robot_home_and_never_strands_it():
+def test_row_07_a_spent_budget_turns_the_robot_home_and_never_strands_it():
     world, home = World(budget=5, return_home=True).run(1), (1.0, 1.0)
     world.position, world.odometer = (5.0, 5.0), world.odometer + 6
     world.planner.answer = Plan(home, (home,), ending="the budget is spent")
@@ -213,7 +220,7 @@ def test_an_ignored_suggestion_is_renewed_without_blame():
     world = World(progress_timeout=1)
     world.navigator.drives = False
     assert len(world.run(30).navigator.goals) == 6
-    assert (world.mission.goals_failed, world.planner.requests[-1].avoid) == (0, ())
+    assert (world.mission.progress.goals_failed, world.planner.requests[-1].avoid) == (0, ())
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -235,3 +242,88 @@ def test_random_faults_never_make_it_unsafe_or_stuck(seed):
     world.position, world.sensor_live = (1.0, 1.0), True
     world.planner.answer, world.navigator.status = Plan(GOAL), Status.ACTIVE
     assert world.run(70).navigator.goals[-1].point == GOAL
+
+
+@pytest.mark.parametrize(
+    ("settings", "battery", "reason"),
+    [({"time_limit": 20}, None, "the time is up"), ({}, 0.1, "the battery is low")],
+)
+def test_a_limit_ends_the_mission_and_is_named(settings, battery, reason):
+    world = World(**settings).run(15)
+    world.battery = battery
+    assert world.run(1).navigator.holds_goal
+    assert (world.run(5).mission.state, world.mission.reason) == (State.FINISHED, reason)
+    assert not world.navigator.holds_goal
+
+
+def test_pauses_clock_jumps_and_a_dip_in_the_battery_cost_nothing():
+    world = World(time_limit=20).run(5)
+    world.mission.pause("lunch")
+    assert not world.run(100).navigator.holds_goal
+    world.mission.resume()
+    world.now, world.battery = world.now + 1e6, 0.1
+    world.run(1).battery = 0.5
+    assert world.run(5).navigator.holds_goal
+
+
+def test_the_way_home_needs_no_sensor_and_starts_from_any_state():
+    world = World().run(1)
+    world.mission.finish("done")
+    world.position, world.sensor_live = (5.0, 5.0), False
+    world.mission.recall()
+    assert world.run(1).navigator.holds_goal
+    assert (world.planner.requests[-1].home, world.planner.requests[-1].ending) == ((1, 1), "done")
+
+
+def test_a_raised_budget_lets_a_finished_mission_resume():
+    world = World(budget=5).run(1)
+    world.odometer += 6
+    world.run(1).mission.resume()
+    assert world.run(1).mission.state is State.FINISHED
+    world.mission.settings = Settings(budget=50)
+    world.mission.resume()
+    assert world.run(1).navigator.holds_goal
+
+
+@pytest.mark.parametrize(("resume_after", "goals"), [(10, 2), (0, 1)])
+def test_an_operator_is_never_overridden(resume_after, goals):
+    world = World(resume_after=resume_after).run(1)
+    world.navigator.operator = True
+    assert len(world.run(300).navigator.goals) == 1
+    world.navigator.operator = False
+    assert len(world.run(9).navigator.goals) == 1
+    assert len(world.run(2).navigator.goals) == goals
+    assert world.mission.progress.goals_failed == 0
+
+
+@pytest.mark.parametrize(
+    ("position", "reason"),
+    [((5.0, -1.0), "the robot left the area"), ((4.5, 4.5), "the robot entered a keep-out zone")],
+)
+def test_trespass_cancels_the_goal_and_the_next_leads_back(position, reason):
+    world = World()
+    world.planner.zones = [Area.from_flat([4, 4, 5, 5])]
+    world.run(1).position = position
+    assert (world.run().mission.reason, world.navigator.holds_goal) == (reason, False)
+    assert world.run(5).navigator.holds_goal and len(world.navigator.goals) == 2
+
+
+def test_a_long_detour_is_progress():
+    world = World(progress_timeout=10).run(1)
+    for left in range(60, 0, -1):
+        world.navigator.path_left = float(left)
+        world.run(1)
+    assert len(world.navigator.goals) == 1
+
+
+def test_it_dwells_at_a_goal():
+    world = World(dwell=8).run(1)
+    world.position, world.navigator.status = GOAL, Status.SUCCEEDED
+    assert world.run(7).mission.state is State.DWELLING and len(world.planner.requests) == 1
+    assert len(world.run(1.25).planner.requests) == 2
+
+
+def test_row_07_waiting_too_long_is_an_error():
+    world = World()
+    world.position = None
+    assert not world.run(50).mission.overdue and world.run(20).mission.overdue

@@ -3,7 +3,7 @@ import pytest
 from surveys import SQUARE, along, bump, hills, noisy, scatter
 
 from ssp_explorer import Explorer
-from ssp_explorer.planning import Area, Obstacles, routes
+from ssp_explorer.planning import Area, NoGoal, Obstacles, routes
 
 
 def drive(explorer, field=None, start=(1.0, 1.0), before=lambda position: None):
@@ -116,3 +116,22 @@ def test_a_growing_map_is_followed_and_unknown_cells_get_no_goal():
 
     drive(explorer, before=see)
     assert np.mean(cells == 0) > 0.8
+
+
+def test_legs_have_a_greatest_length_and_a_failed_stop_is_not_offered_again():
+    explorer = Explorer(SQUARE, budget=300, max_leg=12)
+    first = explorer.next_waypoint((1, 1))
+    explorer.avoid([first], 3)
+    route = drive(explorer)
+    assert np.linalg.norm(route[1:] - first, axis=1).min() > 3
+    assert np.diff(routes.mileposts(route)).max() <= 12 + 1e-9
+    assert routes.length_of(route) > 290
+
+
+def test_a_closed_door_on_the_way_home_is_blocked_and_not_finished():
+    explorer, cells = Explorer(SQUARE, return_home=True), np.zeros((100, 100), dtype=int)
+    explorer.next_waypoint((1, 1))
+    explorer.finished, cells[:, 50] = "called home", 100
+    explorer.set_obstacles(Obstacles(cells, 1.0))
+    with pytest.raises(NoGoal, match="home"):
+        drive(explorer, start=(80, 80))

@@ -21,6 +21,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.task import Future
 from sensor_msgs.msg import Temperature
+from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.ros.grids import decode_grid
@@ -69,6 +70,7 @@ class Rig:
             (self.folder / f"{module}.py").write_text("raise ImportError('not installed')")
         path = [str(self.folder), str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
         env = {**os.environ, "PYTHONPATH": os.pathsep.join(path), "ROS_LOG_DIR": str(self.folder)}
+        env["ROS_HOME"] = str(self.folder)
         with self._log.open("a") as log:
             process = subprocess.Popen(
                 command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
@@ -107,6 +109,20 @@ class Rig:
         answer = self._setter.call_async(SetParameters.Request(parameters=[change]))
         self.wait(answer.done)
         return answer.result().results[0]
+
+    def call(self, service):
+        """Call one of the node's services, and return its answer."""
+        client = self.node.create_client(Trigger, f"ssp_explorer/{service}")
+        self.wait(client.service_is_ready)
+        answer = client.call_async(Trigger.Request())
+        self.wait(answer.done)
+        return answer.result()
+
+    def kill(self, process):
+        """End a process without warning."""
+        self._processes.remove(process)
+        process.kill()
+        process.wait()
 
     def count(self, key):
         return float(self.figures.get(key, 0))

@@ -15,7 +15,7 @@ def test_a_bad_parameter_stops_the_node(rig, name, value, expected):
     assert f"parameter '{name}': expected {expected}" in rig.log
 
 
-def test_integers_pass_for_doubles_and_a_typo_is_pointed_out(rig):
+def test_row_25_integers_pass_for_doubles_and_a_typo_is_pointed_out(rig):
     rig.start(area=[0, 0, 7.5, 5], budget=30, objectiv="map")
     xs, ys, _ = rig.latest_map("variance")
     assert (xs[0] + xs[-1], len(ys)) == (pytest.approx(7.5), 67)

@@ -8,17 +8,27 @@ import pytest
 from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.ports import Plan, PlanRequest
+from ssp_explorer.mission.state import SavedState
+from ssp_explorer.mission.worker import Worker
 from ssp_explorer.planning import Area, Explorer
-from ssp_explorer.ros.worker import Worker
 from ssp_explorer.settings import Settings
 
 
 class Harness:
     def __init__(self):
         self.wakes, self.errors = queue.Queue(), []
-        self.worker = Worker(Settings(budget=50), lambda: self.wakes.put(None), self.errors.append)
-        self.worker.observe([Reading(1.0, 1.0, 20.0, 0.0)])
-        self.worker.set_area(Area.from_flat([0, 0, 10, 10]))
+        self.worker = Worker(
+            Settings(budget=50),
+            SavedState({}),
+            lambda: self.wakes.put(None),
+            self.errors.append,
+            mock.Mock(),
+        )
+        self.worker.observe([Reading(1.0, 1.0, 20.0, 0.0, 20.0)])
+        self.move(Area.from_flat([0, 0, 10, 10]))
+
+    def move(self, area):
+        self.worker.configure(Settings(budget=50), area, ())
 
     def plan(self, travelled=0.0, radius=0.0):
         self.worker.request(PlanRequest((1.0, 1.0), travelled, ((5.0, 5.0),), radius))
@@ -47,7 +57,7 @@ def test_readings_from_before_the_area_are_kept(harness):
 
 def test_the_area_can_move_during_a_mission(harness):
     harness.plan()
-    harness.worker.set_area(Area.from_flat([12, 0, 30, 10]))
+    harness.move(Area.from_flat([12, 0, 30, 10]))
     assert harness.plan().waypoint[0] > 12
 
 
@@ -55,7 +65,7 @@ def test_only_the_last_costmap_is_read_and_only_for_a_decision(harness):
     with mock.patch.object(Costmap, "obstacles", autospec=True, return_value=None) as read:
         for _ in range(3):
             harness.worker.costmap = Costmap(np.zeros((10, 10), np.int8), 1.0)
-            harness.worker.set_area(harness.worker.area)  # wakes the thread
+            harness.move(harness.worker.area)  # wakes the thread
             time.sleep(0.1)
         assert harness.plan().waypoint and harness.plan().waypoint
     read.assert_called_once_with(harness.worker.costmap)

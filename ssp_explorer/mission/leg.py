@@ -1,0 +1,52 @@
+"""One goal, watched from when it is sent until it ends."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ssp_explorer.mission.ports import Goal
+from ssp_explorer.mission.poses import Point
+from ssp_explorer.planning import Area
+
+_PROGRESS_STEP = 0.1  # of the goal's tolerance
+
+
+def trespass(position: Point, area: Area, zones: Sequence[Area]) -> tuple[float, float]:
+    """The metres by which the position is outside the area, and inside a keep-out zone."""
+    point = np.array([position])
+    outside = 0.0 if area.contains(point)[0] else area.depth(point)[0]
+    inside = [zone.depth(point)[0] for zone in zones if zone.contains(point)[0]]
+    return float(outside), float(max(inside, default=0.0))
+
+
+class Leg:
+    """The way from `start` to `point`, begun at `now`."""
+
+    def __init__(self, now: float, start: Point, point: Point, tolerance: float) -> None:
+        length = math.dist(start, point)
+        heading = math.atan2(point[1] - start[1], point[0] - start[0])
+        # Halving makes sure that no goal can be reached by standing still.
+        self.goal = Goal(point, heading, min(tolerance, length / 2))
+        self.started = self._progressed = now
+        self._margin = tolerance
+        self._nearest = [length, math.inf]  # in a straight line, and along the navigator's path
+        self._least = [math.inf, math.inf]  # trespass so far; a robot may be on its way in
+
+    def idle(self, now: float, position: Point, remaining: float | None) -> float:
+        """Seconds since the robot last came nearer, by either measure."""
+        for index, distance in enumerate((math.dist(position, self.goal.point), remaining)):
+            if distance and distance < self._nearest[index] - _PROGRESS_STEP * self.goal.tolerance:
+                self._nearest[index], self._progressed = distance, now
+        return now - self._progressed
+
+    def strayed(self, outside: float, in_zone: float) -> str | None:
+        """Where the robot has gone that it must not, given its `trespass`."""
+        self._least = [min(self._least[0], outside), min(self._least[1], in_zone)]
+        if outside > self._least[0] + self._margin:
+            return "the robot left the area"
+        if in_zone > (self._least[1] and self._least[1] + self._margin):
+            return "the robot entered a keep-out zone"
+        return None

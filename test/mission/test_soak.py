@@ -1,0 +1,108 @@
+"""A day in the field, on the real machine, planner and model, with the clock passed in."""
+
+import math
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ssp_explorer.mission.locator import Reading
+from ssp_explorer.mission.machine import Mission, Situation, State
+from ssp_explorer.mission.ports import Status
+from ssp_explorer.mission.survey import Survey
+from ssp_explorer.planning import Area
+from ssp_explorer.settings import Settings
+
+HOUR, STEP, SPEED = 3600, 2.0, 0.06  # s, s, m/s
+FAULTS = ("abort", "reject", "restart", "no pose", "no sensor", "nan", "stall", "operator")
+
+
+def field(x, y):
+    return np.sin(x / 7) + np.cos(y / 9)
+
+
+class Planner:
+    zones = ()
+
+    def __init__(self, settings):
+        self.area, self.readings = Area.from_flat(settings.area), []
+        self.survey = Survey(settings, self.area, given=True)
+
+    def request(self, request):
+        if len(self.readings) > 200:
+            self.survey.observe(self.readings)
+            self.readings = []
+        self.answer = self.survey.plan(request)
+
+    def poll(self):
+        return self.answer
+
+
+class Robot:
+    drives = True
+
+    def __init__(self):
+        self.position, self.odometer = (1.0, 1.0), 0.0
+        self.goal, self.status, self.fault = None, Status.PENDING, None
+
+    def problem(self):
+        return "no server" if self.fault == "restart" else None
+
+    def taken_over(self):
+        return self.fault == "operator"
+
+    def remaining(self):
+        return None
+
+    def send(self, goal):
+        self.goal, self.status = goal, Status.REJECTED if self.fault == "reject" else Status.ACTIVE
+
+    def poll(self, position):
+        return self.status
+
+    def cancel(self, stop_at):
+        self.status = Status.CANCELED
+
+    def drive(self):
+        if self.status is Status.ACTIVE and self.fault == "abort":
+            self.status = Status.ABORTED
+        elif self.status is Status.ACTIVE and self.fault != "stall":
+            (x, y), (u, v) = self.position, self.goal.point
+            share = min(1.0, SPEED * STEP / math.dist((x, y), (u, v)))
+            self.position = x + share * (u - x), y + share * (v - y)
+            self.odometer += math.dist((x, y), self.position)
+            self.status = Status.SUCCEEDED if share == 1 else Status.ACTIVE
+
+
+def megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6
+
+
+@pytest.mark.slow
+def test_a_day_of_faults_ends_at_home_with_flat_memory_and_no_stall():
+    settings = Settings(area=[0, 0, 50, 40], resolution=2, time_limit=23.5 * HOUR, return_home=True)
+    rng, planner, robot = random.Random(0), Planner(settings), Robot()
+    mission, mended, hourly, seen = Mission(settings, planner, robot), 0.0, [], set()
+    for now in np.arange(0, 24 * HOUR, STEP).tolist():
+        if now >= mended:
+            robot.fault = rng.choice(FAULTS) if robot.fault is None else None
+            mended = now + rng.expovariate(1 / (40 if robot.fault else 300))
+        robot.drive()
+        located, sensing = robot.fault != "no pose", robot.fault != "no sensor"
+        if located and sensing:
+            value = (
+                math.nan if robot.fault == "nan" else field(*robot.position) + rng.gauss(0, 0.02)
+            )
+            planner.readings.append(Reading(*robot.position, value, now, value))
+        mission.step(Situation(now, robot.position if located else None, sensing, robot.odometer))
+        seen.add(mission.state)
+        if now % HOUR == 0:
+            hourly.append((robot.odometer, megabytes()))
+    metres, memory = np.array(hourly).T
+    assert np.diff(metres).min() > 0.6 * SPEED * HOUR
+    assert memory[16:].max() < memory[:12].max() + 15
+    assert {State.RETRYING, State.WAITING, State.YIELDING} <= seen
+    assert mission.reason == "the time is up, and the robot is home"
+    maps = planner.survey.snapshot()
+    assert np.abs(maps.layers["mean"] - field(maps.grid.xs, maps.grid.ys[:, None])).mean() < 0.02
