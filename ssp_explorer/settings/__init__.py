@@ -90,7 +90,8 @@ def reference() -> str:
     """The parameter reference, as a Markdown table."""
     rows = ["| Parameter | Default | Accepts | Meaning |", "|---|---|---|---|"]
     for name, spec in SPECS.items():
-        rows.append(f"| `{name}` | `{json.dumps(spec.default)}` | {spec.expected} | {spec.help} |")
+        title, default = f"`{name}`{' *live*' * spec.live}", json.dumps(spec.default)
+        rows.append(f"| {title} | `{default}` | {spec.expected} | {spec.help} |")
     return "\n".join(rows)
 
 

@@ -14,7 +14,7 @@ from ssp_explorer.mission.survey import Survey
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import Settings
 
-HOUR, STEP, SPEED = 3600, 2.0, 0.06  # s, s, m/s
+HOUR, STEP, SPEED = 3600, 2.0, 0.03  # s, s, m/s
 FAULTS = ("abort", "reject", "restart", "no pose", "no sensor", "nan", "stall", "operator")
 
 
