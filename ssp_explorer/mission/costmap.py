@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp_explorer.mission.locator import Transform
+from ssp_explorer.mission.locator import Transform, normalised
 from ssp_explorer.planning import Obstacles
 
 _LEVEL = 0.95  # the least cosine of a grid's tilt
@@ -31,20 +31,21 @@ class Costmap:
         cls, data: NDArray[np.int8], width: int, height: int, resolution: float, pose: Transform
     ) -> Costmap:
         """The grid whose corner is at `pose`. Raises `ValueError` if it is malformed."""
-        if not width or not height:
-            raise ValueError(f"it is empty ({width} x {height} cells)")
-        if len(data) != width * height:
-            raise ValueError(f"it has {len(data)} values for {width} x {height} cells")
+        cells = _cells(data, width, height)
         if not 0 < resolution < math.inf:
             raise ValueError(f"its resolution is {resolution:g}")
         if not all(map(math.isfinite, (*pose.translation, *pose.rotation))):
             raise ValueError("its origin is not finite")
-        if data.min() < -1 or data.max() > 100:
-            raise ValueError("it has values outside -1 to 100")
-        norm = math.hypot(*pose.rotation) or 1.0  # An unset quaternion is no rotation.
-        x, y, z, w = (part / norm for part in pose.rotation)
-        grid = cls(data.reshape(height, width), resolution)
-        return grid.moved(replace(pose, rotation=(x, y, z, w)))
+        return cls(cells, resolution).moved(replace(pose, rotation=normalised(pose.rotation)))
+
+    def patched(self, x: int, y: int, data: NDArray[np.int8], width: int, height: int) -> Costmap:
+        """A copy with a rectangle of cells replaced. Raises `ValueError` if it does not fit."""
+        patch, (rows, columns) = _cells(data, width, height), self.cells.shape
+        if not (0 <= x <= columns - width and 0 <= y <= rows - height):
+            raise ValueError(f"it reaches beyond the grid of {columns} x {rows} cells")
+        cells = self.cells.copy()  # The planner's thread may be reading the old ones.
+        cells[y : y + height, x : x + width] = patch
+        return replace(self, cells=cells, identity=object())
 
     def moved(self, transform: Transform) -> Costmap:
         """The same cells after `transform`. Raises `ValueError` if that tilts or flips them."""
@@ -61,3 +62,13 @@ class Costmap:
     def obstacles(self) -> Obstacles:
         """The grid as the planner takes it."""
         return Obstacles(self.cells, self.resolution, origin=self.origin)
+
+
+def _cells(data: NDArray[np.int8], width: int, height: int) -> NDArray[np.int8]:
+    if not width or not height:
+        raise ValueError(f"it is empty ({width} x {height} cells)")
+    if len(data) != width * height:
+        raise ValueError(f"it has {len(data)} values for {width} x {height} cells")
+    if data.min() < -1 or data.max() > 100:
+        raise ValueError("it has values outside -1 to 100")
+    return data.reshape(height, width)

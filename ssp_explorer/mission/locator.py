@@ -7,10 +7,23 @@ from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from ssp_explorer.mission.glitches import Gate, Pose
 from ssp_explorer.mission.poses import Odometer, Point, PoseBuffer, Position
+from ssp_explorer.mission.sensor import Sensor, SensorStream
+from ssp_explorer.planning import Area
+from ssp_explorer.settings.sensing import SensingSettings
+
+Rotation = tuple[float, float, float, float]  # a quaternion's x, y, z, w
+UNTURNED: Rotation = (0.0, 0.0, 0.0, 1.0)
 
 _MOST_WAITING = 20_000  # readings that wait for their pose
 _ODOMETER_STEP = 0.1  # metres
+_HISTORY = 30.0  # seconds by which a reading may be late
+_SAME_TRANSFORM = 0.02  # seconds; readings this close in time share one look-up
+_CORRECTION = 2.0  # metres by which localisation may move the robot without being doubted
+_ASTRAY = 10e3  # metres beyond the area, where only a lost localiser puts a robot
 
 
 @dataclass(frozen=True)
@@ -18,15 +31,29 @@ class Transform:
     """A rigid motion into the global frame. `stamp` is None if it holds at all times."""
 
     translation: Position = (0.0, 0.0, 0.0)
-    rotation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)  # unit x, y, z, w
+    rotation: Rotation = UNTURNED  # of unit length
     stamp: float | None = None
 
     def apply(self, position: Position) -> Point:
         """The x and y of `position` in the global frame."""
-        (x, y, z, w), (a, b, c) = self.rotation, position
-        east = (1 - 2 * (y * y + z * z)) * a + 2 * (x * y - z * w) * b + 2 * (x * z + y * w) * c
-        north = 2 * (x * y + z * w) * a + (1 - 2 * (x * x + z * z)) * b + 2 * (y * z - x * w) * c
-        return east + self.translation[0], north + self.translation[1]
+        (xx, xy, xz, yx, yy, yz, *_), (a, b, c) = _matrix(self.rotation), position
+        east, north, _ = self.translation
+        return east + xx * a + xy * b + xz * c, north + yx * a + yy * b + yz * c
+
+
+def normalised(rotation: Rotation) -> Rotation:
+    """The unit quaternion. One that is unset or not finite is no rotation."""
+    (x, y, z, w), norm = rotation, math.hypot(*rotation)
+    return (x / norm, y / norm, z / norm, w / norm) if 0 < norm < math.inf else UNTURNED
+
+
+def _matrix(rotation: Rotation) -> tuple[float, ...]:
+    x, y, z, w = rotation
+    return (
+        *(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
+        *(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
+        *(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
+    )
 
 
 class Frames(Protocol):
@@ -37,7 +64,7 @@ class Frames(Protocol):
 
 
 class Reading(NamedTuple):
-    """A value, and where and when it was measured."""
+    """A value as the model takes it, where and when it held, and the number in its message."""
 
     x: float
     y: float
@@ -49,87 +76,187 @@ class Reading(NamedTuple):
 class _Waiting(NamedTuple):
     stamp: float
     value: float
+    raw: float
     deadline: float
+
+
+def history(settings: SensingSettings) -> float:
+    """Seconds for which poses and transforms must be kept."""
+    return max(_HISTORY, 2 * settings.pose_timeout) + Sensor(settings).lag
 
 
 class Locator:
     """Holds each reading until the pose and transform at its stamp are known.
 
     Poses stay in their own frame, where they are continuous: a jump in localisation is neither
-    interpolated across nor counted as distance. `timeout` is the age, in seconds, beyond which a
-    pose or transform says nothing about where the robot is.
+    interpolated across nor counted as distance. Beyond an age of `pose_timeout`, a pose or
+    transform says nothing about where the robot is.
     """
 
-    def __init__(self, frames: Frames, timeout: float) -> None:
-        self.poses = PoseBuffer(max_gap=timeout)
+    def __init__(self, frames: Frames, settings: SensingSettings) -> None:
+        self._timeout = settings.pose_timeout
+        # A row is a position and a rotation matrix, which interpolates without a sign to mind.
+        self.poses = PoseBuffer(self._timeout, history(settings), width=12)
+        self.gate = Gate(settings.max_speed, self._timeout)
         self.odometer = Odometer(_ODOMETER_STEP)
-        self.placed = 0
-        self.unplaced = 0
-        self.dropped_readings = 0
-        self.dropped_poses = 0
+        self.frame = ""  # of the poses
+        self.arm: Position = (0.0, 0.0, 0.0)  # where the sensor sits on the robot
+        self.area: Area | None = None
+        self.astray = False  # whether the last position was refused as too far from `area`
+        self.placed = self.unplaced = self.dropped_readings = self.dropped_poses = 0
+        self.last_valid = -math.inf  # when a valid reading last arrived
+        self.highest = -math.inf  # of the valid readings, in real units
         self._frames = frames
-        self._frame = ""
-        self._timeout = timeout
-        self._waiting: deque[_Waiting] = deque(maxlen=_MOST_WAITING)
+        self._trusted: Transform | None = None  # from the poses' frame, if glitches are rejected
+        self._doubted_since: float | None = None  # when tf began to disagree with it
+        self._rejecting = bool(settings.max_speed)
+        self._sensor = Sensor(settings)
+        self._stream = SensorStream(self._sensor)
+        self._arrived: deque[tuple[float, float, float]] = deque(maxlen=_MOST_WAITING)
+        self._waiting: list[_Waiting] = []
 
-    def add_pose(self, stamp: float, frame: str, position: Position) -> bool:
+    @property
+    def pending(self) -> int:
+        """How many readings are neither placed nor given up."""
+        return len(self._arrived) + len(self._waiting)
+
+    def add_pose(
+        self,
+        stamp: float,
+        frame: str,
+        position: Position,
+        rotation: Rotation = UNTURNED,
+        speed: float = 0.0,
+    ) -> bool:
         """Take in a pose. One that is not finite is counted and refused."""
         if not all(map(math.isfinite, position)):
             self.dropped_poses += 1
             return False
-        if frame != self._frame:
-            self._frame = frame
-            self.poses.clear()
+        if frame != self.frame:
+            self.frame = frame
+            self.forget_poses()
+        row = (*position, *_matrix(normalised(rotation)))
+        believed, jumped = self.gate.add(Pose(stamp, row, speed if math.isfinite(speed) else 0.0))
+        if jumped:
+            self.poses.cut(min(believed).stamp)
             self.odometer.lift()
-        self.poses.add(stamp, position)
-        if self.poses.latest == (stamp, position):
-            self.odometer.add(position[:2])
+        for pose in believed:
+            self.poses.add(pose.stamp, pose.values)
+            if self.poses.latest == pose[:2]:
+                self.odometer.add((pose.values[0], pose.values[1]))
         return True
 
-    def add_reading(self, now: float, stamp: float, value: float) -> bool:
-        """Take in a reading. One that is not finite is counted and refused."""
-        if not math.isfinite(value):
-            self.dropped_readings += 1
-            return False
-        if len(self._waiting) == _MOST_WAITING:
-            self.unplaced += 1
-        self._waiting.append(_Waiting(stamp, value, now + self._timeout))
-        return True
+    def add_reading(self, now: float, stamp: float, raw: float) -> None:
+        """Take in the number from a message. All work on it is left to `place`."""
+        self.unplaced += len(self._arrived) == _MOST_WAITING
+        self._arrived.append((now, stamp, raw))
+
+    def forget_poses(self) -> None:
+        """Start a new track, as when the poses' source or frame has changed."""
+        self.poses.clear()
+        self.gate.clear()
+        self._trusted = self._doubted_since = None
+        self.odometer.lift()
+
+    def restart(self) -> None:
+        """Forget all that has a time, as the clock has jumped."""
+        self.forget_poses()
+        self.unplaced += self.pending
+        self._arrived.clear()
+        self._waiting.clear()
+        self._stream, self.last_valid = SensorStream(self._sensor), -math.inf
 
     def position(self, now: float) -> Point | None:
         """Where the robot is in the global frame, or None without a fresh pose and transform."""
-        latest = self.poses.latest
+        latest, self.astray = self.poses.latest, False
         if latest is None or abs(now - latest[0]) > self._timeout:
             return None
-        transform = self._newest_transform(latest[0])
-        return transform.apply(latest[1]) if transform else None
+        stamp, (x, y, z, *_) = latest
+        if (transform := self._newest_transform(stamp)) is None:
+            return None
+        point = (self._vetted(transform, (x, y, z)) or self._trusted or transform).apply((x, y, z))
+        self.astray = not self._near(point)
+        return None if self.astray else point
 
     def place(self, now: float) -> list[Reading]:
         """Return the readings that can be placed by now; count those that never can be."""
-        waiting = list(self._waiting)
-        self._waiting.clear()
-        positions = self.poses.at([reading.stamp for reading in waiting]).tolist()
+        self._review(now)
+        waiting, self._waiting = self._waiting + self._convert(), []
+        rows = self.poses.at([reading.stamp for reading in waiting])
+        positions = (rows[:, :3] + rows[:, 3:].reshape(-1, 3, 3) @ self.arm).tolist()
+        transforms: dict[tuple[float, bool], Transform | None] = {}
         placed = []
         for reading, (x, y, z) in zip(waiting, positions, strict=True):
-            # A deadline too far ahead was set before the clock jumped back.
-            overdue = now >= reading.deadline or reading.deadline - now > 2 * self._timeout
-            transform = None if math.isnan(x) else self._transform(reading.stamp, overdue)
-            if transform:
-                placed.append(Reading(*transform.apply((x, y, z)), reading.value, reading.stamp))
-            elif overdue:
+            stamp, overdue, transform = reading.stamp, now >= reading.deadline, None
+            if not math.isnan(x):
+                if (key := (stamp // _SAME_TRANSFORM, overdue)) not in transforms:
+                    found = self._transform(stamp, overdue)
+                    transforms[key] = found and self._vetted(found, (x, y, z))
+                transform = transforms[key]
+            if transform and self._near(point := transform.apply((x, y, z))):
+                placed.append(Reading(*point, reading.value, stamp, reading.raw))
+            elif transform or overdue or len(self._waiting) == _MOST_WAITING:
                 self.unplaced += 1
             else:
                 self._waiting.append(reading)
         self.placed += len(placed)
         return placed
 
+    def _convert(self) -> list[_Waiting]:
+        if not self._arrived:
+            return []
+        arrivals, stamps, raw = np.array(self._arrived, dtype=float).T
+        self._arrived.clear()
+        stamps, values = self._stream.process(stamps, raw)
+        valid = np.isfinite(values)
+        self.dropped_readings += int((~valid).sum())
+        self.last_valid = float(arrivals[valid].max(initial=self.last_valid))
+        self.highest = float(self._sensor.convert(raw[valid]).max(initial=self.highest))
+        rows = np.column_stack([stamps, values, raw, arrivals + self._timeout])
+        return list(map(_Waiting._make, rows[valid].tolist()))
+
+    def _review(self, now: float) -> None:
+        """Trust the newest transform, unless it moves the robot far and has not yet persisted."""
+        if not self._rejecting or (latest := self.poses.latest) is None:
+            return
+        stamp, (x, y, z, *_) = latest
+        if (newest := self._newest_transform(stamp)) is None:
+            return
+        if not self._agrees(newest, (x, y, z)):
+            if self._doubted_since is None:
+                self._doubted_since = now
+            if now - self._doubted_since < self.gate.patience:
+                return
+            self.gate.jumps += 1
+        elif self._doubted_since is not None:
+            self.gate.rejected += 1
+        self._trusted, self._doubted_since = newest, None
+
+    def _agrees(self, transform: Transform, position: Position) -> bool:
+        trusted = self._trusted or transform
+        return math.dist(transform.apply(position), trusted.apply(position)) <= _CORRECTION
+
+    def _vetted(self, transform: Transform, position: Position) -> Transform | None:
+        """The transform, or the trusted one in place of a glitch, or None while that is open."""
+        if self._agrees(transform, position):
+            return transform
+        return self._trusted if self._doubted_since is None else None
+
+    def _near(self, point: Point) -> bool:
+        if self.area is None:
+            return True
+        (left, right), (bottom, top) = self.area.bounds.tolist()
+        return bool(
+            max(left - point[0], point[0] - right, bottom - point[1], point[1] - top) <= _ASTRAY
+        )
+
     def _transform(self, stamp: float, overdue: bool) -> Transform | None:
-        exact = self._frames.lookup(self._frame, stamp)
+        exact = self._frames.lookup(self.frame, stamp)
         return self._newest_transform(stamp) if exact is None and overdue else exact
 
     def _newest_transform(self, stamp: float) -> Transform | None:
-        transform = self._frames.lookup(self._frame, None)
-        # Only age matters: localisers such as AMCL date their transforms into the future.
-        if transform and transform.stamp is not None and stamp - transform.stamp > self._timeout:
-            return None
-        return transform
+        transform = self._frames.lookup(self.frame, None)
+        if transform is None or transform.stamp is None:
+            return transform
+        # Localisers such as AMCL date their transforms a little into the future.
+        return transform if -_HISTORY <= stamp - transform.stamp <= self._timeout else None

@@ -30,23 +30,24 @@ def interpolate(
 
 
 class PoseBuffer:
-    """The last `horizon` seconds of positions, sorted by stamp however they arrive."""
+    """The last `horizon` seconds of rows of `width` numbers, sorted however they arrive."""
 
-    def __init__(self, max_gap: float, horizon: float = 30.0) -> None:
+    def __init__(self, max_gap: float, horizon: float = 30.0, width: int = 3) -> None:
+        self._width = width
         self._max_gap = max_gap
         self._horizon = max(horizon, 2 * max_gap)
         self._stamps: list[float] = []
-        self._positions: list[Position] = []
+        self._positions: list[tuple[float, ...]] = []
 
     def __len__(self) -> int:
         return len(self._stamps)
 
     @property
-    def latest(self) -> tuple[float, Position] | None:
+    def latest(self) -> tuple[float, tuple[float, ...]] | None:
         """The newest stamp and its position."""
         return (self._stamps[-1], self._positions[-1]) if self._stamps else None
 
-    def add(self, stamp: float, position: Position) -> None:
+    def add(self, stamp: float, position: tuple[float, ...]) -> None:
         """Insert a pose. One from before the horizon means that the source's clock restarted."""
         if self._stamps and stamp < self._stamps[-1] - self._horizon:
             self.clear()
@@ -57,17 +58,25 @@ class PoseBuffer:
         expired = bisect_left(self._stamps, self._stamps[-1] - self._horizon)
         del self._stamps[:expired], self._positions[:expired]
 
+    def cut(self, stamp: float) -> None:
+        """Begin a new track at `stamp`: forget later poses, and never bridge from earlier ones."""
+        index = bisect_left(self._stamps, stamp)
+        del self._stamps[index:], self._positions[index:]
+        if self._stamps:
+            self.add((self._stamps[-1] + stamp) / 2, (math.nan,) * self._width)
+
     def clear(self) -> None:
         """Forget every pose."""
         self._stamps.clear()
         self._positions.clear()
 
     def at(self, stamps: list[float]) -> NDArray[np.float64]:
-        """Positions at `stamps`, shape (n, 3), NaN where the buffer cannot tell."""
+        """Positions at `stamps`, shape (n, width), NaN where the buffer cannot tell."""
         if not (self._stamps and stamps):
-            return np.full((len(stamps), 3), np.nan)
+            return np.full((len(stamps), self._width), np.nan)
         first = max(bisect_left(self._stamps, min(stamps)) - 1, 0)
-        return interpolate(self._stamps[first:], self._positions[first:], stamps, self._max_gap)
+        span = slice(first, bisect_left(self._stamps, max(stamps)) + 1)
+        return interpolate(self._stamps[span], self._positions[span], stamps, self._max_gap)
 
 
 class Odometer:

@@ -2,148 +2,171 @@
 
 from __future__ import annotations
 
-import importlib
 import math
+import time
 from typing import Any
 
-from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import BatteryState
 
+from ssp_explorer.mission.battery import Battery
 from ssp_explorer.mission.fields import FieldError, Reader, make_reader, stamp_of
-from ssp_explorer.mission.locator import Locator, Reading
+from ssp_explorer.mission.geo import Datum
+from ssp_explorer.mission.locator import Locator, Reading, history
 from ssp_explorer.mission.machine import Situation
 from ssp_explorer.planning import Area
 from ssp_explorer.ros.costmaps import Costmaps
 from ssp_explorer.ros.endpoints import subscribe
 from ssp_explorer.ros.frames import TfFrames
+from ssp_explorer.ros.georeference import Georeference
+from ssp_explorer.ros.topics import SENSOR_QOS, Topic, seconds
+from ssp_explorer.ros.tracker import Tracker
 from ssp_explorer.settings import SettingError, Settings
 
-# Best effort matches every publisher. The depth rides out a busy moment at 1 kHz.
-_SENSOR_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
-_ODOM, _MEASUREMENT = "odom", "measurement"
+_SLEW = 0.5  # seconds that a clock may be set back without it counting as a jump
+_LEAP = 5.0  # seconds forward, beyond what the fastest simulation explains
+_FASTEST = 100.0  # times real time
 
 
 class Inputs:
-    """Turns messages into placed readings and a `Situation`."""
+    """Turns messages into placed readings and a `Situation`.
+
+    `datum` is that of a resumed mission. A bad `area_file` or `datum` raises `SettingError`.
+    """
 
     def __init__(
         self, node: Node, settings: Settings, datum: tuple[float, ...] | None = None
     ) -> None:
-        self.datum = datum
-        self.area: Area | None = None
-        self.zones: list[Area] = []
         self._node = node
         self._settings = settings
-        self._frames = TfFrames(node, settings.global_frame)
-        self.locator = Locator(self._frames, settings.pose_timeout)
+        self._saved = Datum(*datum) if datum else None
+        self._earth = Georeference(node, settings, self._saved)
+        self._frames = TfFrames(node, settings.global_frame, history(settings))
+        self.locator = Locator(self._frames, settings)
         self.costmaps = Costmaps(node, self._frames)
-        self.error: str | None = None  # why the measurement topic cannot be read at all
+        self._tracker = Tracker(node, settings, self._now, self._frames, self._earth, self.locator)
+        self._sensor = Topic(node, "measurement", self._now, self._on_reading)
+        self._battery = Battery()
+        self._area = Area.from_flat(settings.area) if settings.area else None
         self._field = settings.measurement_field
-        self._type_name = ""
+        self._field_error: str | None = None
         self._reader: Reader | None = None
-        self._pose_frame = ""
-        # When each last happened, on the node's clock.
-        self._pose_heard = self._pose_valid = -math.inf
-        self._reading_heard = self._reading_valid = self._reading_placed = -math.inf
-        subscribe(node, Odometry, _ODOM, self._on_odometry, _SENSOR_QOS)
+        self._header_frame = ""
+        self._last_placed = -math.inf
+        self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
+        self._clock_jumps = 0
+        subscribe(node, BatteryState, "battery_state", self._battery.hear, SENSOR_QOS)
+
+    @property
+    def error(self) -> str | None:
+        """Why a topic cannot be read at all."""
+        return self._sensor.error or self._field_error or self._tracker.topic.error
+
+    @property
+    def datum(self) -> tuple[float, ...] | None:
+        """The global frame's latitude, longitude and yaw: the saved ones until they are known."""
+        return self._earth.datum or self._saved
+
+    @property
+    def area(self) -> Area | None:
+        """The geographic area in the global frame, once that frame's place is certain."""
+        return self._earth.area
+
+    @property
+    def zones(self) -> list[Area]:
+        """The holes in `area`."""
+        return self._earth.zones
 
     def use_field(self, path: str) -> None:
         """Read the measurement from the field at `path` from now on."""
         if path != self._field:
             self._field, self._reader = path, None
 
+    def use_area(self, area: Area | None) -> None:
+        """Judge from now on by this area whether a pose is absurdly far away."""
+        self._area = area
+
     def update(self) -> tuple[Situation, list[Reading]]:
         """Return the present situation, and the readings placed since the last call."""
-        if not self._type_name:
-            self._discover()
+        now, locator = self._now(), self.locator
+        self._sensor.discover()
+        self._earth.update()
+        self._tracker.update(now, self._header_frame)
         self.costmaps.update()
-        now = self._now()
-        readings = self.locator.place(now)
+        locator.area = self.area or self._area
+        readings = locator.place(now)
         if readings:
-            self._reading_placed = now
-        timeout = self._settings.sensor_timeout
-        live = all(
-            0 <= now - then <= timeout for then in (self._reading_valid, self._reading_placed)
-        )
-        position, metres = self.locator.position(now), self.locator.odometer.metres
-        return Situation(now, position, live, metres, self.costmaps.awaited), readings
+            self._last_placed = now
+        live = now - min(locator.last_valid, self._last_placed) <= self._settings.sensor_timeout
+        position, metres = locator.position(now), locator.odometer.metres
+        awaited, battery = self.costmaps.awaited, self._battery.level
+        return Situation(now, position, live, metres, awaited, battery=battery), readings
 
     def figures(self) -> dict[str, float]:
         """The counters."""
+        locator, costmaps = self.locator, self.costmaps
         return {
-            "readings": self.locator.placed,
-            "dropped_readings": self.locator.dropped_readings,
-            "dropped_poses": self.locator.dropped_poses,
-            "unplaced_readings": self.locator.unplaced,
-            "costmaps": self.costmaps.received,
-            "dropped_costmaps": self.costmaps.dropped,
+            "readings": locator.placed,
+            "pending_readings": locator.pending,
+            "dropped_readings": locator.dropped_readings,
+            "unplaced_readings": locator.unplaced,
+            "dropped_poses": locator.dropped_poses,
+            "pose_glitches": locator.gate.rejected,
+            "relocalisations": locator.gate.jumps,
+            "clock_jumps": self._clock_jumps,
+            "costmaps": costmaps.received,
+            "dropped_costmaps": costmaps.dropped,
+            "costmap_patches": costmaps.patches,
+            "dropped_costmap_patches": costmaps.dropped_patches,
         }
 
     def problems(self, situation: Situation) -> list[str]:
         """Say, naming the topic, why there is no fresh pose, live sensor or usable costmap."""
-        found = (self._pose_problem(situation), self._sensor_problem(situation))
+        found = (
+            self._earth.problem(),
+            self._tracker.problem(situation.now) if situation.position is None else None,
+            self._tracker.warning(),
+            self._sensor_problem(situation),
+        )
         return [problem for problem in found if problem] + self.costmaps.problems()
 
-    def _pose_problem(self, situation: Situation) -> str | None:
-        if situation.position is not None:
-            return None
-        topic, timeout = self._node.resolve_topic_name(_ODOM), self._settings.pose_timeout
-        latest = self.locator.poses.latest
-        if situation.now - self._pose_heard > timeout:
-            return f"{topic} is silent: expected nav_msgs/msg/Odometry"
-        if latest is None or situation.now - self._pose_valid > timeout:
-            return f"{topic} carries only NaN or infinite poses"
-        if abs(situation.now - latest[0]) > timeout:
-            return (
-                f"stamps on {topic} are more than {timeout:g} s from this node's clock: "
-                "check use_sim_time and clock synchronisation"
-            )
-        return self._frames.explain(self._pose_frame)
-
     def _sensor_problem(self, situation: Situation) -> str | None:
-        if situation.sensor_live or self.error:
-            return self.error
-        topic, timeout = self._node.resolve_topic_name(_MEASUREMENT), self._settings.sensor_timeout
-        if situation.now - self._reading_heard > timeout:
-            return f"{topic} is silent" + ("" if self._type_name else ": it has no publisher")
-        if situation.now - self._reading_valid > timeout:
-            return f"{topic} carries only NaN, infinite or out-of-range readings"
+        settings, name = self._settings, self._sensor.name
+        if self._field_error:
+            return self._field_error
+        if situation.sensor_live:
+            highest = self.locator.highest
+            if settings.log_scale and highest != 0 and highest <= settings.log_floor:
+                return f"no reading on {name} has been above log_floor: check it and sensor_scale"
+            return None
+        if silence := self._sensor.silence(situation.now, settings.sensor_timeout):
+            return silence
+        if situation.now - self.locator.last_valid > settings.sensor_timeout:
+            return f"{name} carries only NaN, infinite or out-of-range readings"
         if situation.position is not None:
-            return f"no pose matches the stamps on {topic}: check the sensor's clock"
+            return f"no pose matches the stamps on {name}: check the sensor's clock"
         return None
 
-    def _discover(self) -> None:
-        for publisher in self._node.get_publishers_info_by_topic(_MEASUREMENT):
-            module, _, name = publisher.topic_type.replace("/", ".").rpartition(".")
-            try:
-                kind = getattr(importlib.import_module(module), name)
-            except (ImportError, AttributeError, ValueError):
-                self.error = (
-                    f"{self._node.resolve_topic_name(_MEASUREMENT)} has type "
-                    f"{publisher.topic_type}, which is not installed: source its workspace"
-                )
-            else:
-                self._type_name, self.error = publisher.topic_type, None
-                subscribe(self._node, kind, _MEASUREMENT, self._on_reading, _SENSOR_QOS)
-                return
-
-    def _on_odometry(self, message: Odometry) -> None:
-        now = self._pose_heard = self._now()
-        point, frame = message.pose.pose.position, message.header.frame_id
-        if self.locator.add_pose(stamp_of(message) or now, frame, (point.x, point.y, point.z)):
-            self._pose_valid, self._pose_frame = now, frame
-
-    def _on_reading(self, message: Any) -> None:
-        now = self._reading_heard = self._now()
+    def _on_reading(self, now: float, message: Any) -> None:
         if self._reader is None:
             try:
-                self._reader, self.error = make_reader(self._type_name, message, self._field), None
+                self._reader = make_reader(self._sensor.type_name, message, self._field)
             except FieldError as error:
-                self.error = str(SettingError("measurement_field", str(error), self._field))
+                self._field_error = str(SettingError("measurement_field", str(error), self._field))
                 return
-        if self.locator.add_reading(now, stamp_of(message) or now, self._reader(message)):
-            self._reading_valid = now
+            self._field_error = None
+        self._header_frame = getattr(getattr(message, "header", None), "frame_id", "")
+        self.locator.add_reading(now, stamp_of(message) or now, self._reader(message))
 
     def _now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds * 1e-9)
+        """The node's time. Whoever first sees that it has jumped clears what is dated."""
+        now, steady = seconds(self._node), time.monotonic()
+        (before, then), self._clocks = self._clocks or (now, steady), (now, steady)
+        if not -_SLEW <= now - before <= _LEAP + _FASTEST * (steady - then):
+            self._clock_jumps += before > 0  # Simulated time is zero until /clock is heard.
+            self._sensor.heard = self._last_placed = -math.inf
+            self._frames.clear()
+            self._tracker.restart()
+            self.locator.restart()
+            self.costmaps.restart()
+        return now

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from ssp_explorer.mission.locator import Locator, Transform
 from ssp_explorer.mission.poses import Odometer, PoseBuffer, interpolate
+from ssp_explorer.settings import Settings
 
 QUARTER_TURN = (0.0, 0.0, math.sqrt(0.5), math.sqrt(0.5))
 
@@ -25,7 +26,7 @@ class SlidingFrames:
 
 def driven(frames, frame, until):
     """A locator whose robot moved along x at 1 m/s."""
-    locator = Locator(frames, timeout=2.0)
+    locator = Locator(frames, Settings(max_speed=0))
     for second in range(until + 1):
         locator.add_pose(second, frame, (second, 0, 0))
     return locator
@@ -81,7 +82,7 @@ def test_a_reading_waits_for_the_pose_after_it():
     locator.add_reading(1.3, 1.25, 7.0)
     assert locator.place(1.4) == []
     locator.add_pose(2, "map", (2, 4, 0))
-    assert locator.place(2.0) == [(1.25, 1.0, 7.0, 1.25)]
+    assert locator.place(2.0) == [(1.25, 1.0, 7.0, 1.25, 7.0)]
 
 
 def test_a_reading_waits_for_the_transform_at_its_own_stamp():
@@ -90,7 +91,7 @@ def test_a_reading_waits_for_the_transform_at_its_own_stamp():
     locator.add_reading(2.0, 1.5, 7.0)
     assert locator.place(2.0) == []
     frames.newest = 2.0
-    np.testing.assert_allclose(locator.place(2.1), [(15.0, 6.5, 7.0, 1.5)])
+    np.testing.assert_allclose(locator.place(2.1), [(15.0, 6.5, 7.0, 1.5, 7.0)])
     assert locator.position(2.1) == pytest.approx((20.0, 7.0))
     assert locator.odometer.metres == 2, "the sliding frame is not distance driven"
 
@@ -99,7 +100,7 @@ def test_a_slow_transform_is_used_and_a_dead_one_is_not():
     locator = driven(SlidingFrames(newest=1.0), "odom", until=5)
     locator.add_reading(2.0, 2.0, 7.0)
     locator.add_reading(5.0, 5.0, 8.0)
-    np.testing.assert_allclose(locator.place(7.0), [(10.0, 7.0, 7.0, 2.0)])
+    np.testing.assert_allclose(locator.place(7.0), [(10.0, 7.0, 7.0, 2.0, 7.0)])
     assert locator.unplaced == 1
     assert locator.position(5.0) is None
 
@@ -119,7 +120,7 @@ def test_poses_in_different_frames_are_not_mixed():
 @pytest.mark.parametrize("seed", range(5))
 def test_every_reading_is_accounted_for(seed):
     rng = np.random.default_rng(seed)
-    locator, placed, bad_poses = Locator(SlidingFrames(), timeout=0.2), [], 0
+    locator, placed, bad_poses = Locator(SlidingFrames(), Settings(pose_timeout=0.2)), [], 0
     for now in np.arange(1000) * 0.05:
         if rng.random() < 0.7:
             y = rng.choice([0, math.nan, math.inf], p=[0.8, 0.1, 0.1])

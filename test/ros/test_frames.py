@@ -3,6 +3,7 @@
 import math
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from geometry_msgs.msg import TransformStamped
@@ -24,16 +25,14 @@ class Buffer:
 @pytest.fixture
 def buffer(monkeypatch):
     buffer = Buffer()
-    tf2_ros = SimpleNamespace(
-        Buffer=lambda: buffer, TransformListener=lambda *_: None, TransformException=LookupError
-    )
+    tf2_ros = SimpleNamespace(Buffer=lambda _: buffer, TransformException=LookupError)
     monkeypatch.setitem(sys.modules, "tf2_ros", tf2_ros)
     return buffer
 
 
 @pytest.mark.parametrize("frame", ["map", "/map", ""])
 def test_the_global_frame_needs_no_tf(buffer, frame):
-    assert TfFrames(None, "map").lookup(frame, 1.0).apply((3, 4, 0)) == (3, 4)
+    assert TfFrames(Mock(), "map", 30).lookup(frame, 1.0).apply((3, 4, 0)) == (3, 4)
     assert buffer.asked == []
 
 
@@ -42,19 +41,19 @@ def test_a_pose_is_rotated_then_shifted_into_the_global_frame(buffer):
     motion.translation.x, motion.translation.y = 10.0, 20.0
     motion.rotation.z = motion.rotation.w = math.sqrt(0.5)
     buffer.message.header.stamp.sec = 7
-    transform = TfFrames(None, "map").lookup("odom", 6.5)
+    transform = TfFrames(Mock(), "map", 30).lookup("odom", 6.5)
     assert transform.apply((1, 2, 0)) == pytest.approx((8, 21))
     assert transform.stamp == 7
     assert buffer.asked == [("map", "odom", 6_500_000_000)]
 
 
 def test_a_static_transform_never_ages(buffer):
-    assert TfFrames(None, "map").lookup("odom", None).stamp is None
+    assert TfFrames(Mock(), "map", 30).lookup("odom", None).stamp is None
     assert buffer.asked == [("map", "odom", 0)]
 
 
 def test_a_broken_or_missing_transform_is_unknown(buffer):
-    frames = TfFrames(None, "map")
+    frames = TfFrames(Mock(), "map", 30)
     buffer.message.transform.translation.x = math.nan
     assert frames.lookup("odom", 1.0) is None
     buffer.message = None

@@ -6,10 +6,15 @@ configure_file(package.xml.in ${CMAKE_SOURCE_DIR}/package.xml @ONLY)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
-find_package(builtin_interfaces REQUIRED)
-find_package(geometry_msgs REQUIRED)
 
-file(GLOB definitions RELATIVE ${CMAKE_SOURCE_DIR} action/*.action msg/*.msg)
-rosidl_generate_interfaces(${PROJECT_NAME} ${definitions}
-  DEPENDENCIES builtin_interfaces geometry_msgs)
+set(dependencies builtin_interfaces geometry_msgs std_msgs)
+if(PACKAGE STREQUAL robot_localization)
+  list(APPEND dependencies geographic_msgs) # built first, as the order is alphabetical
+endif()
+foreach(dependency IN LISTS dependencies)
+  find_package(${dependency} REQUIRED)
+endforeach()
+
+file(GLOB definitions RELATIVE ${CMAKE_SOURCE_DIR} action/*.action msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${dependencies})
 ament_package()

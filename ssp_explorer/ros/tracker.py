@@ -1,0 +1,171 @@
+"""Poses from the odom topic or from tf, and the sensor's place on the robot."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+
+from ssp_explorer.mission.fields import stamp_of
+from ssp_explorer.mission.geo import on_earth
+from ssp_explorer.mission.locator import Locator, Transform
+from ssp_explorer.ros.frames import TfFrames
+from ssp_explorer.ros.georeference import Georeference
+from ssp_explorer.ros.topics import CLOCK_ADVICE, Topic
+from ssp_explorer.settings import Settings
+
+_FIX = "sensor_msgs/msg/NavSatFix"
+_TYPES = (
+    "nav_msgs/msg/Odometry",
+    "geometry_msgs/msg/PoseStamped",
+    "geometry_msgs/msg/PoseWithCovarianceStamped",
+    _FIX,
+)
+_BASE = "base_link"
+_DISCOVERY = 2.0  # seconds in which odom's silence is no reason to turn to tf
+_LONGEST_ARM = 20.0  # metres; a header's frame that is farther off is not on the robot
+
+
+class Tracker:
+    """Feeds a `Locator` with poses."""
+
+    def __init__(
+        self,
+        node: Node,
+        settings: Settings,
+        clock: Callable[[], float],
+        frames: TfFrames,
+        earth: Georeference,
+        locator: Locator,
+    ) -> None:
+        self.topic = Topic(node, "odom", clock, self._on_pose, _TYPES)
+        self._settings, self._frames, self._earth, self._locator = settings, frames, earth, locator
+        prefix = node.get_namespace().strip("/")
+        usual = [f"{prefix}/{_BASE}", _BASE] if prefix else [_BASE]
+        self._bases = [settings.robot_frame] if settings.robot_frame else usual
+        self._body = ""  # the frame whose poses these are, if they say
+        self._from_tf = False
+        self._started = time.monotonic()
+        self._valid = self._stamp = -math.inf  # the last finite pose's arrival, and its stamp
+        self._unmounted = False
+
+    def update(self, now: float, header_frame: str) -> None:
+        """Take a pose from tf if odom gives none. `header_frame` is that of the readings."""
+        settings = self._settings
+        if not settings.robot_frame:
+            self.topic.discover()
+        silent = now - self.topic.heard > settings.pose_timeout
+        expected = time.monotonic() - self._started >= _DISCOVERY
+        # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
+        if settings.robot_frame or self._from_tf or (silent and expected):
+            self._follow_tf(now)
+        self._mount(header_frame.lstrip("/"))
+
+    def restart(self) -> None:
+        """Forget all times, as the clock has jumped."""
+        self.topic.heard = self._valid = self._stamp = -math.inf
+
+    def problem(self, now: float) -> str | None:
+        """Why there is no position."""
+        timeout, name, locator = self._settings.pose_timeout, self.topic.name, self._locator
+        if locator.astray:
+            return "the pose is over 10 km from the area: check localisation and the datum"
+        if self._from_tf:
+            name = "tf"
+        elif self._settings.robot_frame:
+            return (
+                f"robot_frame is '{self._settings.robot_frame}' and global_frame is "
+                f"'{self._frames.global_frame}', but {self._frames.cause()}"
+            )
+        elif silence := self.topic.silence(now, timeout):
+            return f"{silence}, and there is no '{_BASE}' to follow: {self._frames.cause()}"
+        elif now - self._valid > timeout:
+            flaw = (
+                "messages with no fix" if self.topic.type_name == _FIX else "NaN or infinite poses"
+            )
+            return f"{name} carries only {flaw}"
+        elif self.topic.type_name == _FIX and self._earth.datum is None:
+            return None  # The georeference says why.
+        if abs(now - self._stamp) > timeout:
+            return (
+                f"stamps on {name} are more than {timeout:g} s from this node's clock: "
+                + CLOCK_ADVICE
+            )
+        latest = locator.poses.latest
+        if latest is None or abs(now - latest[0]) > timeout:
+            return f"poses on {name} have not settled: if they keep jumping, check max_speed"
+        return self._frames.explain(locator.frame)
+
+    def warning(self) -> str | None:
+        """Say so if `sensor_frame` is not being honoured."""
+        if not self._unmounted:
+            return None
+        cause = "fixes have no heading" if self._headless else "tf does not link it to the robot"
+        return (
+            f"sensor_frame is '{self._settings.sensor_frame}', but {cause}: "
+            "readings are placed at the robot's position"
+        )
+
+    @property
+    def _headless(self) -> bool:
+        return self.topic.type_name == _FIX and not self._from_tf
+
+    def _on_pose(self, now: float, message: Any) -> None:
+        if self._from_tf:
+            return
+        stamp = stamp_of(message) or now
+        if self._take_fix(stamp, message) if self._headless else self._take_pose(stamp, message):
+            self._valid, self._stamp = now, stamp
+
+    def _take_pose(self, stamp: float, message: Any) -> bool:
+        pose, speed = getattr(message.pose, "pose", message.pose), 0.0
+        if hasattr(message, "twist"):
+            self._body, velocity = message.child_frame_id, message.twist.twist.linear
+            speed = math.hypot(velocity.x, velocity.y)
+        p, q, frame = pose.position, pose.orientation, message.header.frame_id
+        return self._locator.add_pose(stamp, frame, (p.x, p.y, p.z), (q.x, q.y, q.z, q.w), speed)
+
+    def _take_fix(self, stamp: float, message: Any) -> bool:
+        place = (message.latitude, message.longitude)
+        # Receivers that are still searching send zeros. Status -2 only means that it was not set.
+        if message.status.status == -1 or place == (0, 0) or not on_earth(place):
+            self._locator.dropped_poses += 1
+            return False
+        if point := self._earth.project(*place):
+            self._locator.add_pose(stamp, self._frames.global_frame, (*point, 0.0))
+        return True
+
+    def _follow_tf(self, now: float) -> None:
+        for base in self._bases:
+            pose = self._frames.lookup(base, None)
+            if pose and pose.stamp and abs(now - pose.stamp) <= self._settings.pose_timeout:
+                self._switch(from_tf=True)
+                if pose.stamp != self._stamp:
+                    self._body, self._stamp = base, pose.stamp
+                    frame = self._frames.global_frame
+                    self._locator.add_pose(pose.stamp, frame, pose.translation, pose.rotation)
+                return
+        self._switch(from_tf=False)
+
+    def _switch(self, from_tf: bool) -> None:
+        if from_tf != self._from_tf:
+            self._from_tf = from_tf
+            self._locator.forget_poses()
+
+    def _mount(self, header_frame: str) -> None:
+        named = self._settings.sensor_frame
+        if header_frame in (self._frames.global_frame, self._locator.frame.lstrip("/")):
+            header_frame = ""
+        arm = self._arm(named or header_frame) if named or header_frame else None
+        # A header may name any frame, such as odom. Only a fixed one nearby is surely a mount.
+        if arm and not named and (arm.stamp or math.hypot(*arm.translation) > _LONGEST_ARM):
+            arm = None
+        self._unmounted = bool(named) and arm is None and self._locator.poses.latest is not None
+        self._locator.arm = (arm or Transform()).translation
+
+    def _arm(self, frame: str) -> Transform | None:
+        bodies = [] if self._headless else [self._body] if self._body else self._bases
+        return next(filter(None, (self._frames.lookup(frame, None, body) for body in bodies)), None)

@@ -1,0 +1,97 @@
+import math
+
+import numpy as np
+import pytest
+
+from ssp_explorer.mission.glitches import tracks
+from ssp_explorer.mission.locator import Locator, Transform
+from ssp_explorer.settings import Settings
+
+TIMES = 100 + np.arange(200) * 0.05
+LINE = np.column_stack([TIMES - 100, np.zeros(200)])  # 1 m/s
+
+
+class Frames:
+    """tf, in which the odom frame is `shifts` metres north at each of the times."""
+
+    def __init__(self, shifts):
+        self.shifts, self.now = shifts, 0.0
+
+    def lookup(self, frame, stamp):
+        stamp = self.now if stamp is None else stamp
+        return Transform((0, float(np.interp(stamp, TIMES, self.shifts)), 0), stamp=stamp)
+
+
+def drive(points, shifts=LINE[:, 1], order=range(200), **settings):
+    """The locator, the readings that it placed, and the positions that it gave."""
+    frames, placed, positions = Frames(shifts), [], []
+    locator = Locator(frames, Settings(**settings))
+    for now, index in zip(TIMES.tolist(), order):
+        frames.now = now
+        locator.add_pose(TIMES[index], "odom", (*points[index], 0.0))
+        locator.add_reading(now, now - 0.025, 1.0)
+        placed += locator.place(now)
+        positions.append(locator.position(now))
+    return locator, np.array(placed), np.array(list(filter(None, positions)))
+
+
+def displaced(rows, metres):
+    points = LINE.copy()
+    points[rows, 1] += metres
+    return points
+
+
+@pytest.mark.parametrize("metres", [4, 40e3])
+@pytest.mark.parametrize("rows", [slice(0, 1), slice(0, 8), slice(90, 91), slice(90, 99)])
+def test_a_glitch_is_neither_mapped_nor_driven(rows, metres):
+    points = displaced(rows, metres)
+    locator, placed, positions = drive(points)
+    assert len(placed) > 185 and not placed[:, 1].any() and not positions[:, 1].any()
+    assert locator.odometer.metres == pytest.approx(9.7, abs=0.35)
+    assert (locator.gate.rejected, locator.gate.jumps) == (rows.stop - rows.start, 0)
+    np.testing.assert_array_equal(tracks(TIMES, points, 20, 2), -1 * (points[:, 1] != 0))
+
+
+def test_a_jump_that_persists_is_a_relocalisation():
+    points = displaced(slice(100, None), 5)
+    locator, placed, positions = drive(points)
+    assert set(placed[:, 1]) == set(positions[:, 1]) == {0, 5}
+    assert len(placed) == 198, "only the readings before the first pose and in the jump are lost"
+    assert locator.odometer.metres == pytest.approx(9.9, abs=0.3)
+    np.testing.assert_array_equal(tracks(TIMES, points, 20, 2), points[:, 1] / 5)
+
+
+@pytest.mark.parametrize(("rows", "kept"), [(slice(90, 98), {0}), (slice(90, None), {0, 30})])
+def test_localisation_in_tf_must_persist_too(rows, kept):
+    locator, placed, positions = drive(LINE, shifts=displaced(rows, 30)[:, 1])
+    assert set(placed[:, 1]) == set(positions[:, 1]) == kept
+    assert len(placed) == 199 and locator.odometer.metres < 10
+
+
+def test_a_robot_that_is_just_fast_is_followed():
+    locator, placed, _ = drive(LINE * 100)
+    assert len(placed) > 195 and locator.odometer.metres > 985
+
+
+def test_poses_out_of_order_are_no_glitches():
+    locator, placed, _ = drive(LINE, order=np.arange(200).reshape(-1, 4)[:, [1, 0, 3, 2]].ravel())
+    np.testing.assert_allclose(placed[:, 0], placed[:, 3] - 100)
+    assert len(placed) > 195 and locator.gate.rejected == 0
+
+
+@pytest.mark.parametrize("stamp", [3.0, 1e9])
+def test_one_wild_stamp_does_no_lasting_harm(stamp):
+    locator, *_ = drive(LINE)
+    locator.add_pose(stamp, "odom", (10, 0, 0))
+    for now in TIMES[:30] + 10:
+        locator.add_pose(now, "odom", (10, 0, 0))
+    assert locator.poses.latest[0] == now and locator.odometer.metres < 10.1
+
+
+def test_the_lever_arm_turns_with_the_robot():
+    locator = Locator(Frames(LINE[:, 1]), Settings(max_speed=0))
+    locator.arm = (2.0, 0.0, 1.0)
+    for stamp, sign in [(100, 1), (101, -1)]:  # Both quaternions face north.
+        locator.add_pose(stamp, "odom", (5, 5, 0), (0, 0, sign * 0.5, sign * 0.5))
+    locator.add_reading(101, 100.5, 1.0)
+    assert math.dist(locator.place(101)[0][:2], (5, 7)) < 1e-9
