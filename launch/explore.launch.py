@@ -12,12 +12,17 @@ from launch_ros.parameter_descriptions import ParameterValue
 from ssp_explorer.settings import SPECS
 
 CONFIG = Path(__file__).absolute().parents[1] / "config"
+TOPICS = ("measurement", "odom", "costmap", "battery_state", "navigate_to_pose")
+TF_IN_NAMESPACE = [("/tf", "tf"), ("/tf_static", "tf_static")]
 ARGUMENTS = {
     "params_file": (str(CONFIG / "explorer.yaml"), "Parameters; the arguments below override it."),
     "namespace": ("", "Namespace of the node and its topics."),
     "measurement": ("measurement", "The sensor's topic, of any type."),
-    "odom": ("odom", "The nav_msgs/Odometry topic."),
+    "odom": ("odom", "The topic of the robot's poses or odometry."),
     "costmap": ("costmap", "Obstacles, such as global_costmap/costmap or map. Optional."),
+    "battery_state": ("battery_state", "The sensor_msgs/BatteryState topic. Optional."),
+    "navigate_to_pose": ("navigate_to_pose", "Nav2's action."),
+    "namespaced_tf": ("false", "Read tf in the namespace, where Nav2's launch files put it."),
     "use_sim_time": ("", "Follow /clock, as with Gazebo or a bag."),
     "rviz": ("false", "Also open RViz."),
 }
@@ -42,13 +47,14 @@ def _nodes(context: LaunchContext) -> list[Action]:
         clock["use_sim_time"] = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
     # Text goes through unparsed, so the node converts it and names what is wrong.
     overrides = {name: ParameterValue(given[name], value_type=str) for name in SPECS if given[name]}
+    tf = TF_IN_NAMESPACE if IfCondition(given["namespaced_tf"]).evaluate(context) else []
     explorer = Node(
         package="ssp_explorer",
         executable="explorer",
         name="ssp_explorer",
         namespace=given["namespace"] or None,
         parameters=[given["params_file"], {**overrides, **clock}],
-        remappings=[(topic, given[topic]) for topic in ("measurement", "odom", "costmap")],
+        remappings=[*((topic, given[topic]) for topic in TOPICS), *tf],
         output="screen",
     )
     frame = ["-f", given["global_frame"]] if given["global_frame"] else []
@@ -58,6 +64,7 @@ def _nodes(context: LaunchContext) -> list[Action]:
         namespace=given["namespace"] or None,
         arguments=["-d", str(CONFIG / "explorer.rviz"), *frame],
         parameters=[clock],
+        remappings=tf,
         condition=IfCondition(given["rviz"]),
     )
     return [explorer, rviz]

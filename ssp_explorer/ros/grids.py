@@ -32,6 +32,11 @@ def encode_grid(header: Header, grid: Grid, values: NDArray[np.float64]) -> Occu
     low, high = value_range(values)
     levels = LOWEST + (HIGHEST - LOWEST) * ((values - low) / ((high - low) or 1.0))
     cells = np.where(np.isfinite(values), np.rint(levels), UNKNOWN).astype(np.int8)
+    return grid_message(header, grid, cells)
+
+
+def grid_message(header: Header, grid: Grid, cells: NDArray[np.int8]) -> OccupancyGrid:
+    """The message for `cells`, shape (height, width), as they are."""
     message = OccupancyGrid(header=header)
     message.info.map_load_time = header.stamp
     message.info.resolution = grid.resolution

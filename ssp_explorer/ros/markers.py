@@ -1,4 +1,4 @@
-"""RViz markers: outlines, a colour legend in real units, the best place and why it all ended."""
+"""RViz markers: outlines, the route, home, the best place, a legend and why it all ended."""
 
 from __future__ import annotations
 
@@ -9,19 +9,27 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ssp_explorer.mission.maps import Maps
-from ssp_explorer.planning import Area, Best
+from ssp_explorer.mission.poses import Point as Place
+from ssp_explorer.planning import Area
 
 _TEXT_HEIGHT = 0.03  # of the area's longer side
 
 
 def map_markers(
     header: Header,
-    maps: Maps,
+    maps: Maps | None,
     ranges: Mapping[str, tuple[float, float]],
-    keep_out: Sequence[Area],
+    units: str,
+    route: Sequence[Place],
     ending: str | None,
 ) -> MarkerArray:
-    """Every marker. To the area's right is a colour bar with each layer's values at its ends."""
+    """Every marker. To the area's right is a colour bar with each layer's values at its ends.
+
+    The first deletes all earlier ones, so each array stands alone whichever a listener has missed.
+    """
+    clear = Marker(header=header, action=Marker.DELETEALL)
+    if maps is None:
+        return MarkerArray(markers=[clear])
     (x_min, x_max), (y_min, y_max) = maps.area.bounds.tolist()
     size = _TEXT_HEIGHT * max(x_max - x_min, y_max - y_min)
     top = max(y_max, y_min + 12 * size)
@@ -31,49 +39,68 @@ def map_markers(
     bar.colors = [ColorRGBA(b=1.0, a=1.0), ColorRGBA(r=1.0, a=1.0)]  # RViz's costmap palette
     bar.scale.x = size
 
-    markers = [_outline(header, "area", 0, maps.area, size), bar]
+    markers = [clear, _outline(header, "area", 0, maps.area, size), bar]
     for end, y in enumerate((y_min + 1.5 * size, top - 1.5 * size)):
-        text = "\n".join(f"{name}={limits[end]:.6g}" for name, limits in ranges.items())
+        text = "\n".join(_entry(name, limits[end], units) for name, limits in ranges.items())
         markers.append(_label(header, "legend", 1 + end, (x_max + 9 * size, y), text, size))
-    for index, zone in enumerate(keep_out):
+    for index, zone in enumerate(maps.zones):
         markers.append(_outline(header, "keep_out", index, zone, size))
         markers[-1].color = ColorRGBA(r=1.0, g=0.6, a=1.0)
-    if maps.best:
-        markers += _best(header, maps.best, size)
+    if route:
+        markers.append(_line(header, "route", 0, Marker.SPHERE_LIST, route))
+        markers[-1].scale.x = markers[-1].scale.y = markers[-1].scale.z = size / 3
+    if len(route) > 1:
+        markers.append(_line(header, "route", 1, Marker.LINE_STRIP, route))
+        markers[-1].scale.x = size / 10
+    if maps.home:
+        markers += _place(header, "home", Marker.CUBE, maps.home, "home", size)
+    if best := maps.best:
+        x, y = best.point.tolist()
+        text = f"best={best.value:.6g} {units}".strip() + f"\nstd={best.std:.2g}"
+        markers += _place(header, "best", Marker.SPHERE, (x, y), text, size)
     if ending:
         above = ((x_min + x_max) / 2, y_max + 2 * size)
         markers.append(_label(header, "finish_reason", 0, above, ending, size))
     return MarkerArray(markers=markers)
 
 
-def _best(header: Header, best: Best, size: float) -> list[Marker]:
-    x, y = best.point.tolist()
-    ball = _marker(header, "best", 0, Marker.SPHERE, (x, y))
-    ball.scale.x = ball.scale.y = ball.scale.z = size
-    text = f"best={best.value:.6g}\nstd={best.std:.2g}"
-    return [ball, _label(header, "best", 1, (x, y + 2 * size), text, size)]
+def _entry(layer: str, value: float, units: str) -> str:
+    label = {"mean": units, "variance": units and f"({units})^2"}.get(layer, "")
+    return f"{layer}={value:.6g} {label}".strip()
+
+
+def _place(
+    header: Header, group: str, kind: int, at: Place, text: str, size: float
+) -> list[Marker]:
+    shape = _marker(header, group, 0, kind, at)
+    shape.scale.x = shape.scale.y = shape.scale.z = size
+    return [shape, _label(header, group, 1, (at[0], at[1] + 2 * size), text, size)]
 
 
 def _outline(header: Header, group: str, index: int, area: Area, size: float) -> Marker:
-    corners, (left, bottom) = area.vertices.tolist(), area.bounds[:, 0].tolist()
-    outline = _marker(header, group, index, Marker.LINE_STRIP, (left, bottom))
-    # Points are relative to the marker's pose, as RViz holds them in single precision.
-    outline.points = [Point(x=x - left, y=y - bottom) for x, y in [*corners, corners[0]]]
+    corners = area.vertices.tolist()
+    outline = _line(header, group, index, Marker.LINE_STRIP, [*corners, corners[0]])
     outline.scale.x = size / 6
     return outline
 
 
-def _label(
-    header: Header, group: str, index: int, at: tuple[float, float], text: str, size: float
-) -> Marker:
+def _line(header: Header, group: str, index: int, kind: int, places: Sequence[Place]) -> Marker:
+    left, bottom = map(min, zip(*places, strict=True))
+    line = _marker(header, group, index, kind, (left, bottom))
+    # Points are relative to the marker's pose, as RViz holds them in single precision.
+    line.points = [Point(x=float(x - left), y=float(y - bottom)) for x, y in places]
+    return line
+
+
+def _label(header: Header, group: str, index: int, at: Place, text: str, size: float) -> Marker:
     label = _marker(header, group, index, Marker.TEXT_VIEW_FACING, at)
     label.text, label.scale.z = text, size
     return label
 
 
-def _marker(header: Header, group: str, index: int, kind: int, at: tuple[float, float]) -> Marker:
+def _marker(header: Header, group: str, index: int, kind: int, at: Place) -> Marker:
     marker = Marker(header=header, ns=group, id=index, type=kind, action=Marker.ADD)
-    marker.pose.position.x, marker.pose.position.y = at
+    marker.pose.position.x, marker.pose.position.y = map(float, at)
     marker.pose.orientation.w = 1.0
     marker.color = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
     return marker

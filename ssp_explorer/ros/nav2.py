@@ -1,126 +1,231 @@
-"""The asynchronous NavigateToPose client."""
+"""Drives through Nav2's NavigateToPose action, and makes way for an operator."""
 
 from __future__ import annotations
 
+import hashlib
+import math
+import os
+import time
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
 
 from action_msgs.msg import GoalStatus
+from geometry_msgs.msg import PoseStamped
 from nav2_msgs.action import NavigateToPose
-from rclpy.action import ActionClient
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from ssp_explorer.mission.ports import Goal, Status
 from ssp_explorer.mission.poses import Point
+from ssp_explorer.ros.nav2_link import Calls, Nav2Link, goal_id_message
+from ssp_explorer.ros.nav2_outcomes import outcome
 from ssp_explorer.ros.outputs import WaypointTopic
 from ssp_explorer.ros.poses import pose_message
 
 _ACTION = "navigate_to_pose"
 
-# Nav2 gives these from Jazzy on. Humble's result has no error code.
-_ERROR_CODES = {
-    102: Status.FAULT,  # FollowPath.TF_ERROR
-    105: Status.UNREACHABLE,  # FollowPath.FAILED_TO_MAKE_PROGRESS
-    202: Status.FAULT,  # ComputePathToPose.TF_ERROR
-    203: Status.FAULT,  # ComputePathToPose.START_OUTSIDE_MAP
-    204: Status.UNREACHABLE,  # ComputePathToPose.GOAL_OUTSIDE_MAP
-    205: Status.FAULT,  # ComputePathToPose.START_OCCUPIED
-    206: Status.UNREACHABLE,  # ComputePathToPose.GOAL_OCCUPIED
-    208: Status.UNREACHABLE,  # ComputePathToPose.NO_VALID_PATH
-    9002: Status.FAULT,  # NavigateToPose.TF_ERROR
-}
-_ENDINGS = {
-    GoalStatus.STATUS_SUCCEEDED: Status.SUCCEEDED,
-    GoalStatus.STATUS_CANCELED: Status.CANCELED,
-}
+# In seconds of steady time.
+_CHECK_EVERY = 0.25
+_HOLD_FOR = 1.0  # for the last goal to end: Nav2 aborts a goal that arrives as it cancels another
+_EXPLAIN_WITHIN = 0.5  # for the list of goals to show whether an abort was a preemption
 
 
+class Sender(Protocol):
+    """Hands goals to the server."""
+
+    def ready(self) -> bool:
+        """Whether it has discovered the server."""
+
+    def send(self, goal: bytes, pose: PoseStamped, on_answer: Callable[[bool], None]) -> None:
+        """Send a goal with this identity, and stop waiting for answers to earlier ones.
+
+        `on_answer` is told, in the node's executor, whether the goal was accepted.
+        """
+
+
+class DirectSender:
+    """Calls the action's own service."""
+
+    def __init__(self, node: Node, action: str) -> None:
+        self._service = NavigateToPose.Impl.SendGoalService
+        self._calls = Calls(node, self._service, f"{action}/_action/send_goal")
+
+    def ready(self) -> bool:
+        """Whether the service has been discovered."""
+        return self._calls.ready()
+
+    def send(self, goal: bytes, pose: PoseStamped, on_answer: Callable[[bool], None]) -> None:
+        """Send a goal without waiting for the answer."""
+        request = self._service.Request(goal_id=goal_id_message(goal))
+        request.goal.pose = pose
+        self._calls.keep(())
+        self._calls.call(goal, request, lambda answer: on_answer(answer.accepted))
+
+
+@dataclass
 class _Attempt:
     """One goal's life. Each has its own status, so a late answer cannot touch a newer goal."""
 
-    def __init__(self, response: Any, wake: Callable[[], None]) -> None:
-        self.status = Status.PENDING
-        self._wake = wake
-        self._handle: Any = None
-        self._withdrawn = False
-        self._cancellation: Any = None
-        response.add_done_callback(self._on_response)
-
-    @property
-    def settled(self) -> bool:
-        """Whether the goal has ended, or the server has answered its cancellation."""
-        ended = self.status not in (Status.PENDING, Status.ACTIVE)
-        return ended or (self._cancellation is not None and self._cancellation.done())
-
-    def cancel(self) -> None:
-        """Cancel the goal now, or as soon as the server accepts it."""
-        self._withdrawn = True
-        if self.status is Status.ACTIVE and self._cancellation is None:
-            self._cancellation = self._handle.cancel_goal_async()
-
-    def _on_response(self, future: Any) -> None:
-        self._handle = future.result()
-        if self._handle.accepted:
-            self.status = Status.ACTIVE
-            self._handle.get_result_async().add_done_callback(self._on_result)
-            if self._withdrawn:
-                self.cancel()
-        else:
-            self.status = Status.REJECTED
-            self._wake()
-
-    def _on_result(self, future: Any) -> None:
-        answer = future.result()
-        if answer.status == GoalStatus.STATUS_ABORTED:
-            self.status = _ERROR_CODES.get(getattr(answer.result, "error_code", 0), Status.ABORTED)
-        else:
-            self.status = _ENDINGS.get(answer.status, Status.FAULT)
-        self._wake()
+    identity: bytes
+    goal: Goal
+    status: Status = Status.PENDING
+    sent: bool = False
+    wanted: bool = True
+    contested: bool = False  # someone else's goal has arrived since
+    deadline: float = math.inf  # of the wait to send it, and later of the wait to explain its abort
+    aborted: bool = False
 
 
 class Nav2Navigator:
-    """Sends goals to Nav2, and shows them on the waypoint topic."""
+    """Sends goals to Nav2, and shows them on the waypoint topic.
+
+    A goal's identity starts with a mark of the node's name and one of this run. That tells our
+    goals from an operator's however late they appear, and from those that a killed run left behind.
+    """
 
     drives = True
 
     def __init__(
-        self, node: Node, frame: str, waypoint: WaypointTopic, wake: Callable[[], None]
+        self,
+        node: Node,
+        frame: str,
+        waypoint: WaypointTopic,
+        wake: Callable[[], None],
+        sender: Callable[[Node, str], Sender] = DirectSender,
     ) -> None:
         # Resolving the name here lets a plain remapping of it work on every distro.
-        self._name = node.resolve_topic_name(_ACTION)
-        self._client = ActionClient(node, NavigateToPose, self._name)
+        self._action = node.resolve_topic_name(_ACTION)
+        self._link = Nav2Link(node, self._action, self._on_list, self._on_result)
+        self._sender = sender(node, self._action)
+        self._logger = node.get_logger()
         self._frame = frame
         self._waypoint = waypoint
         self._wake = wake
+        self._name_mark = hashlib.sha256(node.get_fully_qualified_name().encode()).digest()[:4]
+        self._run_mark = self._name_mark + os.urandom(4)
+        self._orphans: set[bytes] | None = None  # known from the first list of goals
         self._attempt: _Attempt | None = None
+        self._unanswered: bytes | None = None
+        self._position: Point | None = None
+        node.create_timer(_CHECK_EVERY, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def problem(self) -> str | None:
-        """A goal needs a server."""
-        return None if self._client.server_is_ready() else f"no action server at {self._name}"
+        """A goal needs a server that answers."""
+        if not self._sender.ready():
+            return f"no action server at {self._action}"
+        return self._link.problem()
 
     def taken_over(self) -> bool:
         """Whether the server pursues someone else's goal."""
-        return False
+        return not all(map(self._ours, self._link.running()))
 
     def remaining(self) -> float | None:
-        """Metres of path to the last goal."""
-        return None
+        """Metres of path to the last goal, by Nav2's feedback."""
+        attempt, distance = self._attempt, self._link.distance
+        if not (attempt and distance and self._position) or distance[0] != attempt.identity:
+            return None
+        # Until it has planned, Nav2 reports zero, or what is left of the path to the goal before.
+        least = math.dist(self._position, attempt.goal.point) - attempt.goal.tolerance
+        return distance[1] if max(least, 0) < distance[1] < math.inf else None
 
     def send(self, goal: Goal) -> None:
-        """Send `goal` without waiting for the answer."""
+        """Send `goal` once the one before has ended, without waiting for the answer."""
         self._waypoint.publish(goal.point, goal.heading)
-        request = NavigateToPose.Goal(pose=pose_message(self._frame, goal.point, goal.heading))
-        self._attempt = _Attempt(self._client.send_goal_async(request), self._wake)
+        identity = self._run_mark + os.urandom(8)
+        self._attempt = _Attempt(identity, goal, deadline=time.monotonic() + _HOLD_FOR)
+        self._act()
 
     def poll(self, position: Point) -> Status:
         """What the server last said of the last goal."""
+        self._position = position
         return self._attempt.status if self._attempt else Status.PENDING
 
     def cancel(self, stop_at: Point | None) -> None:
-        """Ask the server to cancel the last goal."""
+        """Cancel the last goal now, or as soon as the server has accepted it."""
         if self._attempt:
-            self._attempt.cancel()
+            self._attempt.wanted = False
+            self._act()
 
     def settled(self) -> bool:
-        """Whether the server no longer pursues the last goal."""
-        return self._attempt is None or self._attempt.settled
+        """Whether the server has agreed to drop every goal that was withdrawn."""
+        return self._unanswered is None and all(map(self._link.cancelled, self._strays()))
+
+    def _ours(self, identity: bytes) -> bool:
+        return identity.startswith(self._run_mark) or identity in (self._orphans or ())
+
+    def _strays(self) -> set[bytes]:
+        """Our goals that run although they were withdrawn, superseded or left behind."""
+        attempt = self._attempt
+        keep = {attempt.identity} if attempt and attempt.wanted else set()
+        return set(filter(self._ours, self._link.running())) - keep
+
+    def _check(self) -> None:
+        self._link.check()
+        self._act()
+
+    def _act(self) -> None:
+        strays = self._strays()
+        for identity in strays:
+            self._link.cancel(identity)
+        attempt = self._attempt
+        if attempt is None or not attempt.wanted:
+            return
+        overdue = time.monotonic() >= attempt.deadline
+        if attempt.status is Status.PENDING and not attempt.sent:
+            if self.taken_over():
+                self._end(attempt, Status.PREEMPTED)
+            elif overdue or not strays:
+                attempt.sent, self._unanswered = True, attempt.identity
+                pose = pose_message(self._frame, attempt.goal.point, attempt.goal.heading)
+                self._sender.send(attempt.identity, pose, partial(self._on_answer, attempt))
+        elif attempt.status is Status.ACTIVE and attempt.aborted:
+            if attempt.contested:
+                self._end(attempt, Status.PREEMPTED)
+            elif overdue or self._link.lists_as_ended(attempt.identity):
+                self._end(attempt, Status.ABORTED)
+
+    def _end(self, attempt: _Attempt, status: Status) -> None:
+        attempt.status = status
+        self._wake()
+
+    def _on_answer(self, attempt: _Attempt, accepted: bool) -> None:
+        if self._unanswered == attempt.identity:
+            self._unanswered = None
+        if attempt.status is not Status.PENDING:
+            return
+        if accepted:
+            attempt.status = Status.ACTIVE
+            self._link.follow(attempt.identity)
+            self._act()
+        else:
+            self._end(attempt, Status.REJECTED)
+
+    def _on_list(self, new: set[bytes]) -> None:
+        running = self._link.running()
+        if self._orphans is None:
+            named = {identity for identity in running if identity.startswith(self._name_mark)}
+            self._orphans = {identity for identity in named if not self._ours(identity)}
+            if self._orphans:
+                self._logger.warning("cancelling a goal that an earlier run left behind")
+        if (attempt := self._attempt) and attempt.sent:
+            if not all(map(self._ours, new)):
+                attempt.contested = True
+            if attempt.identity in running and not self.taken_over():
+                attempt.contested = False  # Nav2 turned the other goal down.
+            if attempt.identity in new:  # The answer itself may be late, or lost.
+                self._on_answer(attempt, True)
+        self._act()
+        self._wake()
+
+    def _on_result(self, identity: bytes, status: int, result: Any) -> None:
+        attempt = self._attempt
+        if status == GoalStatus.STATUS_UNKNOWN and self._ours(identity):
+            self._link.cancel(identity)  # It may be running all the same.
+        if attempt and attempt.identity == identity and attempt.status is Status.ACTIVE:
+            if (ending := outcome(status, result)) is Status.ABORTED:
+                attempt.aborted, attempt.deadline = True, time.monotonic() + _EXPLAIN_WITHIN
+            else:
+                self._end(attempt, ending)
+        self._act()

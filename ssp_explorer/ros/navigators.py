@@ -99,4 +99,11 @@ def make_navigator(node: Node, settings: Settings, wake: Callable[[], None]) -> 
     except ImportError as error:
         expected = f"topic or none, as nav2_msgs cannot be imported ({error})"
         raise SettingError("navigator", expected, settings.navigator) from error
-    return Nav2Navigator(node, settings.global_frame, waypoint, wake)
+    if settings.navigator == "nav2":
+        return Nav2Navigator(node, settings.global_frame, waypoint, wake)
+    try:
+        from ssp_explorer.ros.commander import CommanderSender
+    except ImportError as error:
+        expected = f"nav2, topic or none, as nav2_simple_commander cannot be imported ({error})"
+        raise SettingError("navigator", expected, settings.navigator) from error
+    return Nav2Navigator(node, settings.global_frame, waypoint, wake, CommanderSender)

@@ -1,4 +1,4 @@
-"""The latched publishers: grids with their scale and legend, the route and the waypoint."""
+"""The latched publishers: the maps and their legend, the route, the waypoint and the mask."""
 
 from __future__ import annotations
 
@@ -12,13 +12,16 @@ from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.mission.maps import LAYERS, Maps
 from ssp_explorer.mission.poses import Point
+from ssp_explorer.ros.clouds import encode_cloud
 from ssp_explorer.ros.endpoints import advertise
-from ssp_explorer.ros.grids import encode_grid, encode_scale, value_range
+from ssp_explorer.ros.grids import encode_grid, encode_scale, grid_message, value_range
+from ssp_explorer.ros.keepout import KeepOutMask
 from ssp_explorer.ros.markers import map_markers
 from ssp_explorer.ros.poses import pose_message
 
@@ -55,6 +58,33 @@ class WaypointTopic:
         return bool(self._publisher.wait_for_all_acked(Duration(nanoseconds=1_000_000)))
 
 
+class MaskTopics:
+    """`~/keepout_mask` and `~/keepout_filter_info`, which is all that Nav2's filter needs."""
+
+    def __init__(self, node: Node, frame: str) -> None:
+        self._node = node
+        self._frame = frame
+        self._mask = KeepOutMask()
+        self._publisher = advertise(node, OccupancyGrid, "~/keepout_mask", LATCHED)
+        try:
+            from nav2_msgs.msg import CostmapFilterInfo
+        except ImportError:
+            return
+        # The name is absolute, as the costmaps that subscribe have namespaces of their own.
+        topic = self._publisher.topic_name
+        info = CostmapFilterInfo(
+            header=_header(node, frame), type=0, filter_mask_topic=topic, base=0.0, multiplier=1.0
+        )
+        advertise(node, CostmapFilterInfo, "~/keepout_filter_info", LATCHED).publish(info)
+
+    def update(self, maps: Maps, position: Point | None, ended: bool, fenced: bool) -> None:
+        """Publish the mask if it has changed: each one makes Nav2 warn and redraw its costmap."""
+        home = maps.home if ended else None
+        if self._mask.update(maps.area, maps.zones, position, home, fenced):
+            header = _header(self._node, self._frame)
+            self._publisher.publish(grid_message(header, *self._mask.draw()))
+
+
 class MapTopics:
     """Publishes the maps and the route when they change, and repeats them when they do not."""
 
@@ -64,10 +94,12 @@ class MapTopics:
         self._frame = frame
         self._units = units
         kinds: dict[str, Any] = dict.fromkeys(LAYERS, OccupancyGrid)
-        kinds.update(scale=DiagnosticArray, markers=MarkerArray, plan=Path)
+        kinds.update(scale=DiagnosticArray, markers=MarkerArray, plan=Path, cloud=PointCloud2)
         self._publishers = {
             name: advertise(node, kind, f"~/{name}", LATCHED) for name, kind in kinds.items()
         }
+        self._mask = MaskTopics(node, frame)
+        self._cloud_wanted = False
         self._maps: Maps | None = None
         self._route: tuple[Point, ...] = ()
         self._ending: str | None = None
@@ -79,17 +111,23 @@ class MapTopics:
         route: tuple[Point, ...],
         ending: str | None,
         position: Point | None,
+        fenced: bool = True,
     ) -> bool:
-        """Publish what is new or due; return whether the grids were among it."""
+        """Publish what is new or due; return whether the grids were among it.
+
+        An area that grows with the costmap must not be `fenced`, or the mask would stunt it.
+        """
         news = maps is not self._maps or ending != self._ending
         due = news or time.monotonic() - self._published >= _REPEAT_EVERY
-        if due or route != self._route:
-            self._route = route
-            self._publish_route()
+        if maps:
+            self._mask.update(maps, position, ending is not None, fenced)
         if due:
             self._maps, self._ending, self._published = maps, ending, time.monotonic()
             if maps:
                 self._publish_maps(maps)
+        if due or route != self._route:
+            self._route = route
+            self._publish_route()
         return due
 
     def _publish_maps(self, maps: Maps) -> None:
@@ -98,9 +136,15 @@ class MapTopics:
         self._publishers["scale"].publish(encode_scale(header, self.ranges))
         for name, values in maps.layers.items():
             self._publishers[name].publish(encode_grid(header, maps.grid, values))
-        markers = map_markers(header, maps, self.ranges, maps.zones, self._ending)
-        self._publishers["markers"].publish(markers)
+        # Once begun it goes on, or the next listener would be handed an old cloud.
+        self._cloud_wanted |= self._publishers["cloud"].get_subscription_count() > 0
+        if self._cloud_wanted:
+            self._publishers["cloud"].publish(encode_cloud(header, maps))
 
     def _publish_route(self) -> None:
-        poses = [pose_message(self._frame, point) for point in self._route]
-        self._publishers["plan"].publish(Path(header=_header(self._node, self._frame), poses=poses))
+        header, route = _header(self._node, self._frame), self._route
+        poses = [pose_message(self._frame, point) for point in route]
+        self._publishers["plan"].publish(Path(header=header, poses=poses))
+        if self.ranges:  # There are markers to draw, or to delete.
+            markers = map_markers(header, self._maps, self.ranges, self._units, route, self._ending)
+            self._publishers["markers"].publish(markers)

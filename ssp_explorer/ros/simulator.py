@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import array
 import signal
 import sys
 from typing import Any
@@ -21,7 +20,9 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.mission.maps import Grid
 from ssp_explorer.planning import Obstacles
+from ssp_explorer.ros.grids import grid_message
 from ssp_explorer.ros.outputs import LATCHED
 from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.ros.simulated_nav2 import SimulatedNav2
@@ -124,11 +125,10 @@ def _pose(position: Floats, yaw: float) -> Pose:
 
 
 def _grid(header: Header, obstacles: Obstacles) -> OccupancyGrid:
-    message = OccupancyGrid(header=header, data=array.array("b", obstacles.cells.tobytes()))
-    message.info.map_load_time = header.stamp
-    message.info.resolution = obstacles.resolution
-    message.info.height, message.info.width = obstacles.cells.shape
-    message.info.origin = _pose(np.array(obstacles.origin[:2]), obstacles.origin[2])
+    (x, y, yaw), (height, width) = map(float, obstacles.origin), obstacles.cells.shape
+    grid = Grid((x, y), obstacles.resolution, width, height)
+    message = grid_message(header, grid, obstacles.cells)
+    message.info.origin = pose_message("", (x, y), yaw).pose
     return message
 
 

@@ -43,8 +43,11 @@ def test_a_scale_from_another_moment_is_refused():
         decode_grid(message, scale, "mean")
 
 
-def test_rviz_shows_every_drawable_topic():
+def test_row_23_rviz_shows_every_drawable_topic():
     config = yaml.safe_load((Path(__file__).parents[2] / "config/explorer.rviz").read_text())
     displays = config["Visualization Manager"]["Displays"]
     shown = {display["Topic"]["Value"] for display in displays if "Topic" in display}
-    assert shown == {f"ssp_explorer/{name}" for name in OUTPUTS if name != "scale"}
+    drawable = {*OUTPUTS, "cloud", "keepout_mask"} - {"scale"}
+    assert shown == {f"ssp_explorer/{name}" for name in drawable}
+    durabilities = {item["Topic"]["Durability Policy"] for item in displays if "Topic" in item}
+    assert durabilities == {"Transient Local"}

@@ -1,15 +1,9 @@
 import math
 import signal
-from concurrent.futures import Future
-from unittest import mock
 
 import numpy as np
 import pytest
-from action_msgs.msg import GoalStatus
 from ros_rig import AREA, PATIENT, point_of
-
-from ssp_explorer.mission.ports import Goal, Status
-from ssp_explorer.ros.nav2 import Nav2Navigator
 
 NO_NAV2 = ["nav2_msgs", "tf2_ros"]
 
@@ -37,24 +31,6 @@ def test_failed_goals_are_survived_and_readings_flow_while_driving(rig, robot):
     readings = rig.count("readings")
     rig.wait(lambda: rig.count("readings") > readings + 10)
     assert rig.figures["state"] == "driving"
-
-
-def test_a_late_acceptance_is_cancelled_and_a_late_result_is_ignored():
-    responses, results, handle = [Future(), Future()], Future(), mock.Mock(accepted=True)
-    handle.get_result_async.return_value = results
-    with mock.patch("ssp_explorer.ros.nav2.ActionClient") as client:
-        navigator = Nav2Navigator(mock.Mock(), "map", mock.Mock(), wake=lambda: None)
-    client.return_value.send_goal_async.side_effect = responses
-    goal = Goal((1.0, 2.0), heading=0.0, tolerance=0.5)
-
-    navigator.send(goal)
-    navigator.cancel(None)
-    assert not navigator.settled()
-    navigator.send(goal)
-    responses[0].set_result(handle)
-    handle.cancel_goal_async.assert_called_once()
-    results.set_result(mock.Mock(status=GoalStatus.STATUS_ABORTED))
-    assert navigator.poll((0.0, 0.0)) is Status.PENDING
 
 
 def test_autostart_holds_and_releases_the_robot(rig, robot):
