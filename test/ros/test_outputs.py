@@ -1,0 +1,79 @@
+"""The cloud, the markers and the mask's topics."""
+
+import numpy as np
+import pytest
+from nav_msgs.msg import OccupancyGrid
+from ros_rig import AREA, PATIENT, point_of
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker
+
+from ssp_explorer.mission.maps import Grid, Maps
+from ssp_explorer.planning import Area, Best
+from ssp_explorer.ros.clouds import POINT, encode_cloud
+from ssp_explorer.ros.markers import map_markers
+from ssp_explorer.ros.outputs import LATCHED, MapTopics
+
+FAR = 5e6
+
+
+def maps(size=8):
+    area = Area.from_flat([FAR, FAR, FAR + 1, FAR + 1])
+    grid = Grid.covering(area, size)
+    mean = 101325 + 1e-3 * np.add.outer(10 * (grid.ys - FAR), grid.xs - FAR)
+    mean[0, 1] = np.nan
+    layers = {"mean": mean, "variance": np.full_like(mean, 4.0), "acquisition": mean}
+    best = Best(np.array([FAR, FAR]), 3.0, 0.5)
+    return Maps(area, grid, layers, {}, best, [area], (FAR, FAR + 0.5))
+
+
+@pytest.mark.parametrize(("size", "count"), [(8, 63), (1000, 250**2)])
+def test_the_cloud_is_exact_far_from_the_origin_and_of_bounded_size(size, count):
+    cloud = encode_cloud(Header(), maps(size))
+    points = np.frombuffer(cloud.data, POINT)
+    assert len(points) == cloud.width == count
+    assert {item.name: item.offset for item in cloud.fields} == {
+        name: POINT.fields[name][1] for name in POINT.names
+    }
+    expected = 1e-3 * (10 * (points["exact_y"] - FAR) + points["exact_x"] - FAR)
+    np.testing.assert_allclose(points["mean"] - 101325, expected, atol=1e-9)
+    assert (points["std"] == 2).all()
+
+
+def test_markers_have_units_and_replace_all_earlier_ones():
+    ranges = {"mean": (1.0, 2.0), "variance": (3.0, 4.0)}
+    route = [(FAR + 0.1, FAR), (FAR + 0.2, FAR + 0.3)]
+    clear, *markers = map_markers(Header(), maps(), ranges, "ppm", route, "done").markers
+    assert clear.action == Marker.DELETEALL
+    groups = {"area", "keep_out", "legend", "route", "home", "best", "finish_reason"}
+    assert {marker.ns for marker in markers} == groups
+    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
+    assert {"mean=2 ppm\nvariance=4 (ppm)^2", "best=3 ppm\nstd=0.5"} <= {m.text for m in markers}
+    assert all(abs(point.x) + abs(point.y) <= 2 for m in markers for point in m.points)
+    assert map_markers(Header(), None, ranges, "", (), None).markers == [clear]
+
+
+def test_the_filter_info_names_the_mask(rig):
+    kind = pytest.importorskip("nav2_msgs.msg").CostmapFilterInfo
+    heard = []
+    MapTopics(rig.node, "map", "")
+    rig.node.create_subscription(kind, "~/keepout_filter_info", heard.append, LATCHED)
+    info = rig.wait(lambda: heard)[0]
+    assert (info.type, info.base, info.multiplier) == (0, 0, 1)
+    assert info.filter_mask_topic == f"{rig.namespace}/rig/keepout_mask"
+
+
+def test_row_09_row_23_suggestions_never_fail_and_late_listeners_get_the_maps(rig, robot):
+    rig.start(area=AREA, navigator="none", progress_timeout=0.1, units="K", **PATIENT)
+    rig.wait(lambda: rig.count("mapped_readings") and rig.heard["waypoint"])
+
+    volatile, clouds, masks = [], [], []
+    rig.node.create_subscription(OccupancyGrid, "ssp_explorer/mean", volatile.append, 5)
+    rig.node.create_subscription(PointCloud2, "ssp_explorer/cloud", clouds.append, 5)
+    rig.node.create_subscription(OccupancyGrid, "ssp_explorer/keepout_mask", masks.append, LATCHED)
+    rig.wait(lambda: volatile and clouds and masks and rig.count("goals_sent") > 1)
+    assert np.frombuffer(clouds[-1].data, POINT)["mean"] == pytest.approx(20, abs=0.1)
+    assert len(masks) == 1 and set(masks[0].data) >= {-1, 100}
+    assert any("mean=20 K" in marker.text for marker in rig.markers("legend"))
+    assert point_of(rig.markers("home")[0]) == robot.position
+    assert not rig.count("goals_failed") and not robot.goals
