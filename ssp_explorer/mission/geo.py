@@ -117,4 +117,4 @@ class Site:
 
 def _turned(points: Floats, angle: float) -> Floats:
     cos, sin = np.cos(angle), np.sin(angle)
-    return points @ np.array([(cos, sin), (-sin, cos)])
+    return np.asarray(points @ np.array([(cos, sin), (-sin, cos)]))

@@ -13,7 +13,12 @@ from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.geo import Site
 
 _MEMBERS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
+_PASSED_OVER = ("Feature", "Point", "MultiPoint", "LineString", "MultiLineString")
 _WGS84 = ("CRS84", ":4326", ":4979")
+
+
+class _UnknownType(Exception):
+    """An object's type is none of GeoJSON's."""
 
 
 def read_site(path: str) -> Site:
@@ -28,6 +33,8 @@ def read_site(path: str) -> Site:
         system = document["crs"]["properties"]["name"] if document.get("crs") else _WGS84[0]
         in_degrees = system.upper().endswith(_WGS84)
         polygons = [[_ring(ring) for ring in rings] for rings in _polygons(document) if rings]
+    except _UnknownType as error:
+        raise ValueError(f"GeoJSON's own types, such as 'Polygon' (not '{error}')") from None
     except (AttributeError, IndexError, KeyError, TypeError, ValueError):
         raise ValueError("GeoJSON whose polygons are rings of [longitude, latitude]") from None
     if not in_degrees:
@@ -52,6 +59,8 @@ def _polygons(item: Any) -> Iterator[Any]:
     elif kind in _MEMBERS:
         for member in item[_MEMBERS[kind]]:
             yield from _polygons(member)
+    elif kind not in _PASSED_OVER:
+        raise _UnknownType(kind)
 
 
 def _ring(positions: Any) -> Floats:

@@ -75,6 +75,7 @@ def test_geojson_gives_an_area_and_its_holes(tmp_path, document):
         ("", "GeoJSON .*line 1"),
         ("[1]", "rings of"),
         ({"type": "Polygon", "coordinates": OUTLINE}, "rings of"),
+        ({**POLYGON, "type": "polygon"}, "not 'polygon'"),
         (MARKER, "the file has 0"),
         ({"type": "FeatureCollection", "features": [FEATURE, FEATURE]}, "the file has 2"),
         ({**POLYGON, "crs": {"properties": {"name": "EPSG:4267"}}}, "EPSG:4267"),
