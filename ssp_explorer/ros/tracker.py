@@ -96,7 +96,9 @@ class Tracker:
             )
         latest = locator.poses.latest
         if latest is None or abs(now - latest[0]) > timeout:
-            return f"poses on {name} have not settled: if they keep jumping, check max_speed"
+            # Without glitches, this is only the moment for which a first pose is held.
+            jumping = f"poses on {name} keep jumping: check localisation and max_speed"
+            return jumping if locator.gate.rejected else None
         return self._frames.explain(locator.frame)
 
     def warning(self) -> str | None:
