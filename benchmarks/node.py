@@ -9,6 +9,7 @@ import argparse
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,8 +84,9 @@ def main() -> None:
     transform = ["map_to_odom:=[3.0,-2.0,0.7]"] if args.tf else []
     rclpy.init(args=[])
     with (
+        tempfile.TemporaryDirectory() as folder,
         running("ssp_explorer.ros.simulator", f"rate:={RATE}", f"speed:={args.speed}", *transform),
-        running("ssp_explorer.ros", "area:=[0,0,40,34]") as pid,
+        running("ssp_explorer.ros", "area:=[0,0,40,34]", f"state_file:={folder}/state") as pid,
     ):
         print(measure(pid, args.seconds))
     rclpy.shutdown()

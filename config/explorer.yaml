@@ -1,57 +1,143 @@
 # Every parameter, at its default. Copy this file and pass it as params_file:=...
+# ROS refuses an empty list, and one that mixes integers and decimals.
 /**:
   ros__parameters:
-    # Where to explore, in metres in global_frame: x_min, y_min, x_max, y_max, or a polygon's
-    # x, y pairs. Without it, the area is the known free space of the costmap. ROS refuses a list
-    # that mixes integers and decimals.
+    # Where to explore, in metres in the global frame: x_min, y_min, x_max, y_max, or a polygon's x,
+    # y pairs. If empty, it is the known free space of the costmap.
     # area: [0.0, 0.0, 20.0, 10.0]
-    # Zones to stay out of, each written like the area: "2, 2, 4, 3; 6, 1, 8, 1, 7, 3".
+
+    # Zones to stay out of, each written like the area, with semicolons between them: 2, 2, 4, 3; 6,
+    # 1, 8, 1, 7, 3.
     keep_out: ""
-    # Metres that goals and routes keep from occupied cells and keep-out zones. On a plain /map,
-    # use at least the robot's radius. Gaps narrower than twice this are closed.
+
+    # Metres that goals and routes keep from occupied cells and keep-out zones.
     clearance: 0.3
 
-    # Frame of the area, the maps and the goals. Without localisation, use your odometry's frame.
-    global_frame: map
-
-    # map: learn the whole field in the fewest metres. seek: find its maximum.
-    # ssp_mi: the paper's rule.
+    # What the route is chosen for: map learns the whole field, seek finds its maximum, and ssp_mi
+    # is the paper's rule.
     objective: map
-    # Share of the distance that goes to mapping, from 0 to 1; the rest goes to seeking. auto
-    # follows the objective. It can be set while the node runs.
+
+    # Share of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 for
+    # map and 0 for seek.
     curiosity: auto
-    # Seek the minimum.
+
+    # Seek the minimum, and report it as the best place.
     minimize: false
+
     # Metres to drive before stopping; 0 for no limit.
     budget: 0.0
-    # Stop when the map's standard deviation is below this, in the sensor's units; 0 for no target.
+
+    # Stop when the map's standard deviation, in the sensor's units, is below this on 95% of the
+    # ground; 0 for no target. With log_scale it is a share of the value.
     target_uncertainty: 0.0
+
     # End where the mission began, within the budget.
     return_home: false
+
     # Finest detail to model, in metres; 0 derives it from the area.
     resolution: 0.0
-    # The SSP frequencies of the model: lattice, hexagonal or random. The lattice is the fastest.
+
+    # The SSP frequencies of the model.
     encoder: lattice
+
+    # Seed of all random choices.
     seed: 0
 
-    # Path to the number in the sensor's message, such as data[2] or vector.z.
-    # Standard sensor messages need none.
+    # Frame of the area, the maps and the goals.
+    global_frame: map
+
+    # Where to explore, in degrees: south, west, north, east, or a polygon's latitude, longitude
+    # pairs. In place of area.
+    # area_latlon: [43.470, -80.540, 43.471, -80.539]
+
+    # A GeoJSON file with the polygon to explore; its holes are keep-out zones.
+    area_file: ""
+
+    # Latitude and longitude of the global frame's origin, in degrees, and optionally the radians
+    # from east to its x axis, anticlockwise. If empty, robot_localization is asked.
+    # datum: [43.470, -80.540, 0.0]
+
+    # Take poses from tf alone, as those of this frame. If empty they come from odom, or from tf's
+    # base_link while odom is silent.
+    robot_frame: ""
+
+    # The frame in tf at which the sensor sits. If empty, that in its messages' header.
+    sensor_frame: ""
+
+    # Metres a second beyond which a change of pose is a glitch, unless it persists; 0 takes every
+    # pose as true.
+    max_speed: 20.0
+
+    # Dotted path to the number in the measurement message, such as data[2] or vector.z. Standard
+    # sensor messages need none.
     measurement_field: ""
 
-    # nav2: send NavigateToPose goals. topic: the robot follows ~/waypoint. none: map and suggest.
+    # The lowest and highest number in a message to believe. If empty, any finite one.
+    # valid_range: [0.0, 1000.0]
+
+    # A reading is sensor_scale * number ** sensor_exponent + sensor_offset. -1 flips it.
+    sensor_scale: 1.0
+
+    # See sensor_scale. -1 turns ohms into siemens.
+    sensor_exponent: 1.0
+
+    # See sensor_scale.
+    sensor_offset: 0.0
+
+    # Label of the readings' units after scaling, such as ppm.
+    units: ""
+
+    # Model the logarithm, as suits concentrations. Maps stay in real units.
+    log_scale: false
+
+    # With log_scale, lower readings count as this. Set it to the detection limit.
+    log_floor: 0.001
+
+    # Seconds from the sensor's being at a place to that reading's stamp.
+    sensor_delay: 0.0
+
+    # Seconds that the sensor takes to show 63% of a step, which is undone.
+    sensor_response: 0.0
+
+    # Seconds without a pose after which the robot is stopped.
+    pose_timeout: 2.0
+
+    # Seconds without a valid reading after which the robot is stopped.
+    sensor_timeout: 5.0
+
+    # Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator, topic
+    # follows ~/waypoint, and none only maps and suggests.
     navigator: nav2
-    # While false, the node maps but sends no goals. It can be set while the node runs.
-    # auto is true if there is an area.
+
+    # Send goals as soon as all is ready, or else wait paused. With auto it is true if an area is
+    # given and the mission is new.
     autostart: auto
-    # Metres from a goal that count as arrival. Nav2's defaults allow 0.5 (planner) + 0.25.
+
+    # Seconds of exploring, pauses aside, before stopping; 0 for no limit.
+    time_limit: 0.0
+
+    # Stop when the charge on battery_state stays below this; 0 for never.
+    min_battery: 0.2
+
+    # Metres to a goal at most, since a goal outlives a killed node. With auto it is 20, or a tenth
+    # of the side of a larger area.
+    max_leg: auto
+
+    # Seconds to stand at each goal, for a slow sensor.
+    dwell: 0.0
+
+    # Seconds after an operator's goal has ended until exploring goes on; 0 waits for ~/resume.
+    resume_after: 10.0
+
+    # Metres from a goal within which the robot has arrived.
     goal_tolerance: 0.75
 
-    # Seconds without a pose, or without a valid reading, after which the goal is cancelled.
-    pose_timeout: 2.0
-    sensor_timeout: 5.0
-    # Seconds without getting nearer after which a goal is given up. Allow for detours and for
-    # Nav2's recoveries.
+    # Seconds without progress after which a goal is given up.
     progress_timeout: 60.0
 
-    # Cells along the longer side of the published grids. It does not change the model.
+    # Cells along the longer side of the published grids.
     grid_size: 100
+
+    # File that the mission is saved to, and resumed from if it exists. If empty, each run saves to
+    # a new folder in $ROS_HOME/ssp_explorer.
+    state_file: ""

@@ -111,5 +111,5 @@ def test_the_manual_holds_the_reference():
 
 def test_the_config_file_lists_every_default_and_no_area():
     listed = yaml.safe_load((ROOT / "config/explorer.yaml").read_text())["/**"]["ros__parameters"]
-    defaults = {name: spec.default for name, spec in SPECS.items() if name != "area"}
+    defaults = {name: spec.default for name, spec in SPECS.items() if spec.default != ()}
     assert json.dumps(listed, sort_keys=True) == json.dumps(defaults, sort_keys=True)

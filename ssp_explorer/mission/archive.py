@@ -5,11 +5,13 @@ from __future__ import annotations
 import fcntl
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
 from shapely.geometry import Polygon
 
+from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.logbook import log_path
 from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.mission.state import SavedState, read_state
@@ -72,6 +74,8 @@ class Archive:
         for name, value in self._terms().items():
             if (saved := state.terms.get(name, value)) != value:
                 raise ValueError(f"it was saved with {name} {saved!r}, not {value!r}")
+        if not same_place(state.datum, self._settings.datum):
+            raise ValueError(f"it was saved with datum {list(state.datum or ())}")
         if point := state.checkpoint:
             resolution, corners = 2 * float(point.arrays["size"]), self._settings.area
             if self._settings.resolution not in (0, resolution):
@@ -90,6 +94,14 @@ class Archive:
             raise StateError(self.path, "another node is using it") from None
         except OSError:
             pass  # the recorder reports a disk that cannot be written, and the mission goes on
+
+
+def same_place(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
+    """Whether two datums agree to a metre, 100 m out. An unknown one agrees with any."""
+    if not (one and other) or one == other:
+        return True
+    first, second = Datum(*one), Datum(*other)
+    return bool(abs(first.to_metres(first.probes()) - second.to_metres(first.probes())).max() <= 1)
 
 
 def _now() -> str:

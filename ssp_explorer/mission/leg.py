@@ -30,6 +30,7 @@ class Leg:
         heading = math.atan2(point[1] - start[1], point[0] - start[0])
         # Halving makes sure that no goal can be reached by standing still.
         self.goal = Goal(point, heading, min(tolerance, length / 2))
+        self.start = start
         self.started = self._progressed = now
         self._margin = tolerance
         self._nearest = [length, math.inf]  # in a straight line, and along the navigator's path

@@ -18,7 +18,7 @@ from ssp_explorer.settings import Settings
 # Deadlines, in seconds.
 PLAN_WITHIN = 60.0
 ACKNOWLEDGE_WITHIN = 5.0
-ARRIVE_WITHIN = 1.0  # for the pose to catch up with a navigator's report of success
+ARRIVE_WITHIN = 2.0  # for the pose to catch up with a navigator's report of success
 SUGGEST_EVERY = 5.0
 READY_WITHIN = 60.0  # after which waiting is an error
 LONGEST_STEP = 30.0  # a longer one is a jump of the clock
@@ -72,6 +72,7 @@ class Mission:
         self._paused: str | None = None  # why
         self._recalled = False
         self._leg: Leg | None = None
+        self._set_out_at = 0.0  # metres travelled before it
         self._last: Situation | None = None
         self._now, self._deadline = 0.0, math.inf
         self._position: Point | None = None
@@ -225,6 +226,7 @@ class Mission:
     def _send(self, position: Point, point: Point) -> None:
         self._leg = Leg(self._now, position, point, self.settings.goal_tolerance)
         self.progress.goals_sent += 1
+        self._set_out_at = self.progress.travelled
         self._navigator.send(self._leg.goal)
         verb = "heading for" if self._navigator.drives else "suggesting"
         why = f" on the way home, as {self.ending}" if self.ending else ""
@@ -253,6 +255,9 @@ class Mission:
         if leg.goal.reached_from(position):
             self._leg = None
             self.progress.goals_reached += 1
+            # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
+            least = self._set_out_at + math.dist(leg.start, position) - leg.goal.tolerance
+            self.progress.travelled = max(self.progress.travelled, least)
             self._failures.record_success()
             if self.settings.dwell and not self.ending:
                 self._enter(State.DWELLING, "letting the sensor settle", self.settings.dwell)

@@ -140,14 +140,14 @@ class Explorer:
         home = (
             ground.nearest_free(self.home) if self.return_home and self.home is not None else None
         )
-        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 2)
+        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3)
         left = self.budget - self.travelled
         legs = Legs(ground, here, left, home, shortest, self.max_leg, *self._avoided)
         self.finished = self.finished or self._reason_to_stop(legs)
         for _ in range(0 if self.finished else ATTEMPTS):
             wanted, *later = self._choose(legs)
             goal = legs.affordable(wanted)
-            if np.linalg.norm(goal - here) < shortest / 2:
+            if np.linalg.norm(goal - here) < shortest:
                 self.finished = SPENT
                 break
             if (first := self._set_out(legs, goal, later if goal is wanted else [])) is not None:
@@ -259,7 +259,7 @@ class Explorer:
         way = legs.ground.path(legs.here, goal)
         self.plan = np.vstack([way, *later])
         stops = self._surroundings.within_grid(legs.stops(way))
-        stops = stops[legs.ground.free(stops) & legs.usable(stops, 0.5)]
+        stops = stops[legs.ground.free(stops) & legs.usable(stops)]
         return stops[-1] if len(stops) else None
 
     def _go_home(self, legs: Legs, home: Floats) -> Floats | None:

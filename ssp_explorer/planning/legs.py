@@ -25,10 +25,10 @@ class Legs:
     avoided: Floats  # (n, 2) places, within `radius` of which no goal may lie
     radius: float
 
-    def usable(self, goals: Floats, share: float = 1.0) -> Bools:
-        """Which goals are not avoided, and at least `share` of the shortest leg away."""
+    def usable(self, goals: Floats) -> Bools:
+        """Which goals are not avoided, and at least the shortest leg away."""
         clear = (np.linalg.norm(goals[:, None] - self.avoided, axis=2) > self.radius).all(axis=1)
-        far = np.linalg.norm(goals - self.here, axis=1) >= share * self.shortest
+        far = np.linalg.norm(goals - self.here, axis=1) >= self.shortest
         return np.asarray(clear & far)
 
     @property
@@ -56,9 +56,9 @@ class Legs:
 
     def stops(self, way: Floats) -> Floats:
         """Places along the way, in order, that a navigator which knows no area may be sent to."""
-        corners = way[1:]
-        allowed = self.ground.allows(np.tile(self.here, (len(corners), 1)), corners)
-        good = np.linalg.norm(corners - self.here, axis=1) > self.shortest / 2
+        corners, origin = way[1:], self.ground.nearest_free(self.here)
+        allowed = self.ground.allows(np.tile(origin, (len(corners), 1)), corners)
+        good = np.linalg.norm(corners - self.here, axis=1) >= self.shortest
         good[-1] = True
         way = way[: np.flatnonzero(allowed & good).max(initial=good.argmax()) + 2]
         length = routes.length_of(way)
@@ -67,5 +67,5 @@ class Legs:
         if parts == 1:
             stops[-1] = way[-1]
         if not self.ground.free(stops).any():  # from outside, the first leg is the way in
-            return self.ground.nearest_free(stops[-1] if parts == 1 else self.here)[None]
+            return self.ground.nearest_free(stops[-1] if parts == 1 else origin)[None]
         return stops

@@ -61,7 +61,7 @@ class Diagnostics:
             level=level,
             name=f"{self._node.get_name()}: mission",
             hardware_id=self._node.get_fully_qualified_name(),
-            message="; ".join([summary, *problems]),
+            message="; ".join([summary, *(text for text in problems if text != mission.reason)]),
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
         message = DiagnosticArray(status=[status])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from ssp_explorer.mission.archive import Archive
+from ssp_explorer.mission.archive import Archive, same_place
 from ssp_explorer.mission.machine import Situation, State
 from ssp_explorer.mission.run import Run
 from ssp_explorer.mission.state import SavedState
@@ -68,6 +68,7 @@ class ExplorerNode:
 
     def _begin(self, state: SavedState) -> None:
         settings, path = self._parameters.settings, self._archive.path
+        self._saved_datum = state.datum
         self._run = Run(settings, path, state, self._navigator, self._wake, self._logger.error)
         self._logger.info(f"saving to {path}")
 
@@ -117,11 +118,18 @@ class ExplorerNode:
             run.mission.finish("the node is shutting down")
         inputs.use_field(settings.measurement_field)
         situation, readings = inputs.update()
+        inputs.use_area(run.worker.area if settings.area else None)
+        if not same_place(self._saved_datum, inputs.datum):
+            run.mission.pause("the datum is not the saved one: call ~/reset, or ~/resume to go on")
+            self._saved_datum = None
         run.recorder.datum = inputs.datum
         run.configure(settings, inputs.area, inputs.zones)
         run.step(situation, readings, inputs.costmaps.latest)
         mission, maps = run.mission, run.worker.maps
-        published = self._topics.update(maps, mission.route, mission.ending, situation.position)
+        fenced = bool(settings.area or settings.geographic)
+        published = self._topics.update(
+            maps, mission.route, mission.ending, situation.position, fenced=fenced
+        )
         if published or self._diagnostics.due(mission):
             error = bool(inputs.error or run.worker.error or run.recorder.error)
             self._diagnostics.publish(mission, self._problems(situation), error, self._figures())

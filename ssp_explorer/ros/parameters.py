@@ -51,7 +51,9 @@ class Parameters:
 
 def quote_shapes(arguments: Sequence[str]) -> list[str]:
     """Pass `area:=[0, 0, 7.5, 5]` on as text: rcl refuses mixed numbers and nested lists."""
-    shape = re.compile(r"((?:\w+:)?(?:area|keep_out):=)(\[[-+\deE.,\s\[\]]*\])")
+    shape = re.compile(
+        r"((?:\w+:)?(?:area|area_latlon|datum|valid_range|keep_out):=)(\[[-+\deE.,\s\[\]]*\])"
+    )
     return [
         f"{match[1]}'{match[2]}'" if (match := shape.fullmatch(argument)) else argument
         for argument in arguments

@@ -26,6 +26,11 @@ __all__ = ["AUTO", "SPECS", "SettingError", "Settings", "Spec", "add_arguments",
 class Settings(DrivingSettings, SensingSettings, SurveySettings):
     """Every setting, checked and converted on construction."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.area and self.geographic:
+            raise SettingError("area", "none beside area_latlon or area_file", list(self.area))
+
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Settings:
         """Build from the entries that name a setting and are not None, such as `vars(args)`."""
@@ -59,7 +64,7 @@ class Settings(DrivingSettings, SensingSettings, SurveySettings):
         explorer.budget = self.budget or math.inf
         explorer.target_uncertainty = self.target_uncertainty or None
         # A navigator may count a leg within its tolerance as driven, without moving.
-        explorer.min_leg = max(side / 50, min(self.goal_tolerance, side / 15))
+        explorer.min_leg = max(side / 50, min(self.goal_tolerance, side / 10))
         explorer.max_leg = self.longest_leg(side)
 
 

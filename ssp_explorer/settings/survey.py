@@ -54,7 +54,7 @@ class SurveySettings(Group):
     target_uncertainty: float = setting(
         0.0,
         "Stop when the map's standard deviation, in the sensor's units, is below this on 95% of "
-        "the ground; 0 for no target.",
+        "the ground; 0 for no target. With log_scale it is a share of the value.",
         minimum=0,
         live=True,
     )

@@ -41,6 +41,7 @@ def saved(tmp_path):
         replace(
             state,
             progress=Progress((1.0, 2.0), 30.0),
+            datum=(48.0, 11.0, 0.0),
             checkpoint=Checkpoint(model.state(), AREA, True),
         ),
     )
@@ -127,6 +128,8 @@ def test_a_damaged_file_is_named_and_left_alone(saved, seed):
         ({"global_frame": "odom"}, "global_frame 'map', not 'odom'"),
         ({"area": [500, 500, 600, 600]}, "another area"),
         ({"resolution": 3}, "resolution"),
+        ({"datum": [48, 11, 0.1]}, "datum"),
+        ({"log_scale": True}, "log_scale"),
     ],
 )
 def test_a_mismatch_is_named(saved, settings, cause):

@@ -135,3 +135,10 @@ def test_a_closed_door_on_the_way_home_is_blocked_and_not_finished():
     explorer.set_obstacles(Obstacles(cells, 1.0))
     with pytest.raises(NoGoal, match="home"):
         drive(explorer, start=(80, 80))
+
+
+@pytest.mark.parametrize("start", [(-5.0, 50.0), (-0.1, 50.0)])
+def test_the_way_in_is_a_leg_that_a_navigator_will_drive(start):
+    explorer = Explorer(SQUARE, budget=300, keep_out=[Area.from_flat([40, 40, 60, 60])])
+    goal = explorer.next_waypoint(start)
+    assert np.linalg.norm(goal - start) > 2 and goal[0] > 1

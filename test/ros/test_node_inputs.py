@@ -14,8 +14,8 @@ def test_no_goal_until_there_is_an_area_a_pose_and_a_sensor(rig, robot):
     rig.start(without=["tf2_ros", "tf2_msgs"], sensor_timeout=2)
     for topic in ("odom", "measurement"):
         rig.wait(lambda topic=topic: f"{rig.namespace}/{topic} is silent" in rig.log)
-    assert rig.status.level == rig.status.WARN
-    assert "'area' is not set" in rig.status.message
+    rig.wait_to_hear("'area' is not set")
+    assert rig.status.level != rig.status.OK
 
     assert "expected x_min" in rig.set(area=[1, 2, 3]).reason
     assert rig.set(area=AREA).successful

@@ -39,3 +39,20 @@ def test_a_mixed_list_in_a_file_gets_a_hint(rig):
     file.write_text(f"/**:\n  ros__parameters:\n    area: {[*AREA[:3], 7.5]}\n")
     assert rig.wait_for_exit(rig.start("--params-file", str(file))) == 2
     assert "give every number a decimal point" in rig.log
+
+
+def test_row_12_row_24_numerics_run_on_one_worker_with_one_blas_thread(rig, robot, monkeypatch):
+    """The node reports what it would spin with and what BLAS was told, in place of running."""
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    (rig.folder / "probe.py").write_text(
+        "import os, sys\n"
+        "from ssp_explorer.ros import main\n"
+        "assert 'numpy' not in sys.modules\n"
+        "def spin(explorer, spin_once, interrupted):\n"
+        "    print(type(spin_once.__self__).__name__, os.environ['OPENBLAS_NUM_THREADS'])\n"
+        "    explorer.close()\n"
+        "main._spin = spin\n"
+        "main.main()\n"
+    )
+    assert rig.wait_for_exit(rig.start(module="probe")) == 0
+    assert "SingleThreadedExecutor 1" in rig.log

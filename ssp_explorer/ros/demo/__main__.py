@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
     simulate.make_folder(args.out)
 
     isolate(os.environ)
+    os.environ["ROS_HOME"] = str(args.out)  # where the node saves its run
     namespace = f"/demo_{os.getpid()}"  # two demos may draw the same domain
     print(f"Running both nodes on loopback, in ROS domain {os.environ['ROS_DOMAIN_ID']}")
     scene = {**asdict(sim_settings), "seed": settings.seed}
