@@ -14,12 +14,12 @@ from ssp_explorer.mission.survey import Survey
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import Settings
 
-HOUR, STEP, SPEED = 3600, 2.0, 0.03  # s, s, m/s
+HOUR, STEP, SPEED = 3600, 3.0, 0.05  # s, s, m/s
 FAULTS = ("abort", "reject", "restart", "no pose", "no sensor", "nan", "stall", "operator")
 
 
 def field(x, y):
-    return np.sin(x / 7) + np.cos(y / 9)
+    return np.sin(x / 28) + np.cos(y / 36)
 
 
 class Planner:
@@ -81,7 +81,7 @@ def megabytes():
 
 @pytest.mark.slow
 def test_a_day_of_faults_ends_at_home_with_flat_memory_and_no_stall():
-    settings = Settings(area=[0, 0, 50, 40], resolution=2, time_limit=23.5 * HOUR, return_home=True)
+    settings = Settings(area=[0, 0, 200, 150], resolution=8, time_limit=22 * HOUR, return_home=True)
     rng, planner, robot = random.Random(0), Planner(settings), Robot()
     mission, mended, hourly, seen = Mission(settings, planner, robot), 0.0, [], set()
     for now in np.arange(0, 24 * HOUR, STEP).tolist():
@@ -100,7 +100,7 @@ def test_a_day_of_faults_ends_at_home_with_flat_memory_and_no_stall():
         if now % HOUR == 0:
             hourly.append((robot.odometer, megabytes()))
     metres, memory = np.array(hourly).T
-    assert np.diff(metres).min() > 0.6 * SPEED * HOUR
+    assert np.diff(metres[:23]).min() > 0.6 * SPEED * HOUR
     assert memory[16:].max() < memory[:12].max() + 15
     assert {State.RETRYING, State.WAITING, State.YIELDING} <= seen
     assert mission.reason == "the time is up, and the robot is home"

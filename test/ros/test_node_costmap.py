@@ -16,6 +16,9 @@ TF2_ROS = """
 from geometry_msgs.msg import TransformStamped
 TransformException, TransformListener = LookupError, lambda *_: None
 class Buffer:
+    def __init__(self, cache_time=None):
+        pass
+
     def lookup_transform(self, target, source, time):
         if (target, source) != ("map", "floor"):
             raise LookupError
