@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from shapely.geometry import JOIN_STYLE, LineString, Polygon
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Bools, Floats
 from ssp_explorer.planning.area import Area
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.routes import length_of, split, straightened, subdivided
@@ -14,6 +14,7 @@ from ssp_explorer.planning.routes import length_of, split, straightened, subdivi
 MOST_LINES = 80
 OPEN_ENOUGH = 0.7  # the side of the ground over that of its hull, below which lanes are no use
 DETOURS = 1.12  # by how much obstacles lengthen a pattern
+MOST_DETOURS = 24  # past which a tour does better
 LANE_STEP = 0.02  # sides between the points at which a lane is tested for obstacles
 
 
@@ -28,7 +29,9 @@ def patterns(ground: Ground, start: Floats, length: float, passes: int) -> Itera
     for frame in (np.array([[x, y], [-y, x]]), np.array([[-y, x], [x, y]])):
         turned = corners @ frame.T
         for count in _counts(np.ptp(turned[:, 1]) / gap):
-            yield detoured(_lanes(turned, start @ frame.T, count, passes) @ frame, ground)
+            lanes = _lanes(turned, start @ frame.T, count, passes) @ frame
+            if ground.open or (~_free_stretches(lanes, ground)[1]).sum() <= MOST_DETOURS:
+                yield detoured(lanes, ground)
     if ground.open:
         polygon, reach = Polygon(corners), _inradius(area)
         for halves in _counts(2 * reach / gap):
@@ -40,13 +43,19 @@ def detoured(route: Floats, ground: Ground) -> Floats:
     """The free stretches of `route` after its first leg, joined by the shortest ways."""
     if ground.open:
         return route
-    points = subdivided(route[1:], LANE_STEP * ground.side)
-    points = np.vstack([route[0], points[ground.free(points)]])
+    points, clear = _free_stretches(route, ground)
     parts = [
-        end[None] if clear else ground.path(start, end)[1:]
-        for (start, end), clear in zip(pairwise(points), ground.clear(points[:-1], points[1:]))
+        end[None] if straight else ground.path(start, end)[1:]
+        for (start, end), straight in zip(pairwise(points), clear)
     ]
     return straightened(np.vstack([points[0], *parts]), 1e-9 * ground.side)
+
+
+def _free_stretches(route: Floats, ground: Ground) -> tuple[Floats, Bools]:
+    """The start and the free points along the route, and which steps between them are clear."""
+    points = subdivided(route[1:], LANE_STEP * ground.side)
+    points = np.vstack([route[0], points[ground.free(points)]])
+    return points, ground.clear(points[:-1], points[1:])
 
 
 def _counts(ideal: float) -> set[int]:

@@ -41,7 +41,7 @@ class Roadmap:
         if not in_sight(self._mask, ends[:1], ends[1:])[0]:
             first, last = self._nodes_at(ends)
             nodes = self._nodes[chain(self._trees_from(np.array([first]))[0][1], last)]
-            ends = self._taut(self._mended(np.vstack([ends[0], nodes, ends[1]])))
+            ends = self._mended(self._taut(np.vstack([ends[0], nodes, ends[1]])))
         way = np.vstack([start, ends, end])
         return np.asarray(
             way[[(way[0] != way[1]).any(), *[True] * len(ends), (way[-1] != way[-2]).any()]]
@@ -85,11 +85,11 @@ class Roadmap:
     def _mended(self, way: Floats) -> Floats:
         """The way, with a walk from cell to cell wherever a corner cannot see the next."""
         parts = list(way[:, None])
-        for leg in np.flatnonzero(~in_sight(self._mask, way[:-1], way[1:])):
-            parts[leg] = np.vstack(
-                [way[leg], walk(self._mask, way[leg], way[leg + 1], self._block)]
-            )
-        return np.vstack(parts)
+        blind = np.flatnonzero(~in_sight(self._mask, way[:-1], way[1:]))
+        for leg in blind:
+            steps = walk(self._mask, way[leg], way[leg + 1], self._block)
+            parts[leg] = np.vstack([way[leg], steps])
+        return self._taut(np.vstack(parts)) if len(blind) else way
 
     def _taut(self, way: Floats) -> Floats:
         """The way, going from each corner straight to the last of the next ones that it sees."""
