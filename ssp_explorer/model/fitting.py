@@ -30,6 +30,7 @@ UNKNOWNS = np.array(
 )
 AMPLITUDE, LENGTH, FINE, RATIO, AXES, DIAGONALS, NOISE, DRIFT, TRACK = range(len(UNKNOWNS))
 ITERATIONS = 20
+RUN = 64  # trials at a time, which fit the CPU's cache
 DAMPINGS = np.append(0.0, 2.0 ** np.arange(-1, 40))[:, None, None]
 SETTLED = 0.25  # nats that a further step must promise
 MEETING = 0.03  # sides between two passes that count as meeting
@@ -184,13 +185,25 @@ class _Problem:
     def predict(self, unknowns: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Each trial's error and its variance, and their (trials, unknowns) derivatives."""
         kernel = _unpack(unknowns, 0.0, 1.0, 1.0)
-        pairs, d_pairs = self._pairs(kernel)
-        noise = kernel.cell_noise(self.trials.cells[..., COUNT])
+        a, b = kernel.stretch
+        metric, by_a, by_b = (
+            _metric(replace(kernel, stretch=stretch))
+            for stretch in ((a, b), (a + 1e-6, b), (a, b + 1e-6))
+        )
+        forms = np.stack([metric, (by_a - metric) * 1e6, (by_b - metric) * 1e6])
+        starts = range(0, len(self.values), RUN)
+        parts = [self._predict(kernel, forms, slice(start, start + RUN)) for start in starts]
+        errors, variances, d_errors, d_variances = map(np.concatenate, zip(*parts))
+        return errors, variances, d_errors, d_variances
+
+    def _predict(self, kernel: Hyperparameters, forms: Floats, run: slice) -> tuple[Floats, ...]:
+        pairs, d_pairs = self._pairs(kernel, forms, run)
+        values, noise = self.values[run], kernel.cell_noise(self.trials.cells[run, :, COUNT])
         own = kernel.variance + kernel.drift**2 + noise
         # The one that is added to every entry stands for the unknown mean.
-        matrices = np.hstack([(pairs + 1) * self.paired, own + 1]).take(self.layout, axis=1)
-        sides = np.stack([matrices[:, :-1, -1], self.values[:, :-1]], axis=-1)
-        solved = np.zeros((2, *self.values.shape))
+        matrices = np.hstack([(pairs + 1) * self.paired[run], own + 1]).take(self.layout, axis=1)
+        sides = np.stack([matrices[:, :-1, -1], values[:, :-1]], axis=-1)
+        solved = np.zeros((2, *values.shape))
         solved[:, :, :-1] = np.moveaxis(np.linalg.solve(matrices[:, :-1, :-1], sides), -1, 0)
         blend, pulls = -solved[0], solved[1]  # error = blend . values
         blend[:, -1] = 1
@@ -198,7 +211,8 @@ class _Problem:
         first, second = blend.take(self.first, axis=1), blend.take(self.second, axis=1)
         crossed = pulls.take(self.first, axis=1) * second + pulls.take(self.second, axis=1) * first
         d_errors, d_variances = (
-            np.einsum("ptk,tk->tp", d_pairs, factors) for factors in (-crossed, 2 * first * second)
+            (d_pairs.swapaxes(0, 1) @ factors[..., None])[..., 0]
+            for factors in (-crossed, 2 * first * second)
         )
         d_own = {
             AMPLITUDE: 2 * kernel.amplitude**2,
@@ -209,23 +223,19 @@ class _Problem:
         for index, slope in d_own.items():
             d_errors[:, index] -= (slope * pulls * blend).sum(axis=1)
             d_variances[:, index] += (slope * blend**2).sum(axis=1)
-        errors, variances = (
-            np.einsum("tk,tk->t", blend, v) for v in (self.values, matrices[:, -1])
-        )
+        errors, variances = (np.einsum("tk,tk->t", blend, v) for v in (values, matrices[:, -1]))
         return errors, variances, d_errors, d_variances
 
-    def _pairs(self, kernel: Hyperparameters) -> tuple[Floats, Floats]:
-        """The covariance of each pair of cells, and its derivative by each unknown."""
-        a, b = kernel.stretch
-        metric, by_a, by_b = (
-            _metric(replace(kernel, stretch=stretch))
-            for stretch in ((a, b), (a + 1e-6, b), (a, b + 1e-6))
-        )
-        forms = np.stack([metric, (by_a - metric) * 1e6, (by_b - metric) * 1e6])
-        squared, *d_squared = np.tensordot(forms, self.squares, axes=1)
+    def _pairs(self, kernel: Hyperparameters, forms: Floats, run: slice) -> tuple[Floats, Floats]:
+        """The covariance of each pair of cells, and its derivative by each unknown.
+
+        `forms` holds the factors of `_metric`, and their derivatives by the two stretches.
+        """
+        track = self.track[run]
+        squared, *d_squared = np.tensordot(forms, self.squares[:, run], axes=1)
         distance = np.sqrt(squared)
-        covariance = kernel.drift_covariance(self.track)
-        along = self.track * (ROOT3 / kernel.drift_length)
+        covariance = kernel.drift_covariance(track)
+        along = track * (ROOT3 / kernel.drift_length)
         slopes = np.zeros((len(UNKNOWNS), *distance.shape))
         slopes[DRIFT] = 2 * covariance
         slopes[TRACK] = covariance * along**2 / (1 + along)

@@ -1,9 +1,10 @@
 """Bayesian linear regression over any encoder: equations 5 to 8 of the paper."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cholesky, lapack, solve_triangular
+from scipy.linalg import blas, cho_solve, cholesky, lapack, solve_triangular
 
 from ssp_explorer.arrays import Floats, Places
 from ssp_explorer.vsa import Encoder, linear_form, quadratic_form
@@ -46,6 +47,31 @@ class BayesianLinearRegression:
             run = slice(start, start + BLOCK)
             features = self.encoder.encode(points[run])
             self.absorb(features / deviations[run, None], values[run] / deviations[run])
+
+    def absorb_first(self, blocks: Iterable[Floats], count: int) -> None:
+        """`absorb`, for the first `count` observations, as rows of features and then the value.
+
+        Many are taken in by their precision, which needs a third of the arithmetic.
+        """
+        dim = self.encoder.dim
+        if 3 * count < dim:
+            for rows in blocks:
+                self.absorb(rows[:, :-1], rows[:, -1])
+            return
+        sums = np.zeros((dim + 1, dim + 1), order="F")
+        for rows in blocks:
+            blas.dsyrk(1.0, rows.T, 1.0, sums, overwrite_c=1)
+        scales = np.sqrt(self._covariance.diagonal())  # the prior's, which may be zero
+        precision = sums[:-1, :-1] * scales
+        precision *= scales[:, None]
+        precision.flat[:: dim + 1] += 1
+        root = cholesky(precision, overwrite_a=True, check_finite=False)
+        self.weights = scales * cho_solve((root, False), scales * sums[:-1, -1], check_finite=False)
+        upper = lapack.dpotri(root, overwrite_c=1)[0]
+        upper *= scales
+        upper *= scales[:, None]
+        np.add(upper, upper.T, out=self._covariance)
+        self._covariance.flat[:: dim + 1] /= 2
 
     def absorb(self, features: Floats, values: Floats) -> Step:
         """Take in k observations features . w + e, where e is independent with variance one."""

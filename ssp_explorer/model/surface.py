@@ -42,8 +42,8 @@ class Surface:
         self.basis = choose_basis(encoder, kernel, box, UNSEEN * noise)
         self._regression = BayesianLinearRegression(self.basis.encoder, self.basis.variances)
         self._maps: RecentGrids[tuple[Floats, Floats]] = RecentGrids()
-        for rows in self._whitened(cells[np.argsort(cells[:, ODOMETER])]):
-            self._regression.absorb(rows[:, :-1], rows[:, -1])
+        rows = self._whitened(cells[np.argsort(cells[:, ODOMETER])])
+        self._regression.absorb_first(rows, len(cells))
 
     def extend(self, cells: Floats) -> None:
         """Take in what is new in `cells`, the same table as before.

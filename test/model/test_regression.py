@@ -4,7 +4,7 @@ import pytest
 from ssp_explorer.arrays import Grid
 from ssp_explorer.model import BayesianLinearRegression
 from ssp_explorer.model.regression import information
-from ssp_explorer.vsa import LatticeEncoder
+from ssp_explorer.vsa import FourierEncoder, LatticeEncoder
 
 BETA = 25.0
 
@@ -88,3 +88,16 @@ def test_information_is_the_fall_in_the_weights_entropy(encoder):
     before = np.linalg.slogdet(model.covariance)[1]
     model.update(points, np.zeros(12), 0.3)
     assert promised == pytest.approx((before - np.linalg.slogdet(model.covariance)[1]) / 2)
+
+
+@pytest.mark.parametrize("count", [5, 200])
+def test_the_first_batch_by_precision_agrees_with_the_covariance_form(count):
+    random = np.random.default_rng(count)
+    encoder = FourierEncoder(random.normal(size=(20, 2)))
+    prior = np.append(random.uniform(0, 3, encoder.dim - 1), 0.0)
+    rows = 30 * np.column_stack([encoder.encode(random.random((count, 2))), random.random(count)])
+    fast, slow = (BayesianLinearRegression(encoder, prior) for _ in range(2))
+    fast.absorb_first(np.array_split(rows, 3), count)
+    slow.absorb(rows[:, :-1], rows[:, -1])
+    np.testing.assert_allclose(fast.weights, slow.weights, atol=1e-6)
+    np.testing.assert_allclose(fast.covariance, slow.covariance, atol=1e-7)
