@@ -3,19 +3,25 @@ VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
 # Test processes. ROS tests mostly wait, so there are more than two even on two cores.
 JOBS := 4
+# ROS installations register pytest plugins of their own, which break with other pytest versions.
+# Without a bytecode cache, every node that a test starts would compile scipy again.
+PYTEST := OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \
+  $(BIN)/python -m pytest -p pytest_timeout
 
-.PHONY: demo test lint setup clean
+.PHONY: demo test test-gazebo lint setup clean
 
 # Run the node against the simulator, and draw the result.
 demo:
 	@tools/setup.sh $(VENV)
 	@$(BIN)/python -m ssp_explorer.ros.demo $(ARGS)
 
-# ROS installations register pytest plugins of their own, which break with other pytest versions.
-# Without a bytecode cache, every node that a test starts would compile scipy again.
 test: setup
-	OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \
-	  $(BIN)/python -m pytest -p pytest_timeout -p xdist.plugin -n $(JOBS) --dist worksteal $(ARGS)
+	$(PYTEST) -p xdist.plugin -n $(JOBS) --dist worksteal $(ARGS)
+
+# The node explores the world in gazebo/. Installs Gazebo with micromamba the first time.
+test-gazebo: setup
+	@tools/setup_gazebo.sh $(VENV)
+	$(PYTEST) -o pythonpath=". test test/ros" -s test/gazebo $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

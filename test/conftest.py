@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+collect_ignore = ["gazebo"]  # `make test-gazebo` names it
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
