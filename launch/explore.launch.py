@@ -1,15 +1,18 @@
 """Run the explorer on a robot whose odometry, sensor and navigation are already up."""
 
+import tempfile
 from pathlib import Path
 
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
 from launch.conditions import IfCondition
+from launch.event_handlers import OnProcessExit
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from ssp_explorer.settings import SPECS
+from ssp_explorer.settings.params_file import without
 
 CONFIG = Path(__file__).absolute().parents[1] / "config"
 TOPICS = ("measurement", "odom", "costmap", "battery_state", "navigate_to_pose")
@@ -25,6 +28,7 @@ ARGUMENTS = {
     "namespaced_tf": ("false", "Read tf in the namespace, where Nav2's launch files put it."),
     "use_sim_time": ("", "Follow /clock, as with Gazebo or a bag."),
     "rviz": ("false", "Also open RViz."),
+    "rviz_config": (str(CONFIG / "explorer.rviz"), "RViz's configuration."),
 }
 
 
@@ -40,20 +44,19 @@ def generate_launch_description() -> LaunchDescription:
 
 def _nodes(context: LaunchContext) -> list[Action]:
     given = {name: LaunchConfiguration(name).perform(context) for name in (*ARGUMENTS, *SPECS)}
-    if not Path(given["params_file"]).is_file():  # launch_ros would only warn.
-        raise FileNotFoundError(f"params_file: expected a YAML file, got {given['params_file']!r}")
     clock = {}
     if given["use_sim_time"]:
         clock["use_sim_time"] = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
     # Text goes through unparsed, so the node converts it and names what is wrong.
     overrides = {name: ParameterValue(given[name], value_type=str) for name in SPECS if given[name]}
+    files = _copy_without(Path(given["params_file"]), {*overrides, *clock})
     tf = TF_IN_NAMESPACE if IfCondition(given["namespaced_tf"]).evaluate(context) else []
     explorer = Node(
         package="ssp_explorer",
         executable="explorer",
         name="ssp_explorer",
         namespace=given["namespace"] or None,
-        parameters=[given["params_file"], {**overrides, **clock}],
+        parameters=[*files, {**overrides, **clock}],
         remappings=[*((topic, given[topic]) for topic in TOPICS), *tf],
         output="screen",
     )
@@ -62,9 +65,23 @@ def _nodes(context: LaunchContext) -> list[Action]:
         package="rviz2",
         executable="rviz2",
         namespace=given["namespace"] or None,
-        arguments=["-d", str(CONFIG / "explorer.rviz"), *frame],
+        arguments=["-d", given["rviz_config"], *frame],
         parameters=[clock],
         remappings=tf,
         condition=IfCondition(given["rviz"]),
     )
-    return [explorer, rviz]
+
+    def tidy(*_: object) -> None:
+        for file in files:
+            file.unlink(missing_ok=True)
+
+    tidying = RegisterEventHandler(OnProcessExit(target_action=explorer, on_exit=tidy))
+    return [tidying, explorer, rviz]
+
+
+def _copy_without(params_file: Path, overridden: set[str]) -> list[Path]:
+    if (text := without(params_file, overridden)) is None:
+        return []
+    with tempfile.NamedTemporaryFile(prefix="ssp_explorer_", suffix=".yaml", delete=False) as copy:
+        copy.write(text.encode())
+    return [Path(copy.name)]

@@ -1,5 +1,7 @@
 import pytest
-from ros_rig import AREA
+from ros_rig import AREA, ROOT
+
+from ssp_explorer.settings.params_file import without
 
 
 @pytest.mark.parametrize(
@@ -56,3 +58,13 @@ def test_row_12_row_24_numerics_run_on_one_worker_with_one_blas_thread(rig, robo
     )
     assert rig.wait_for_exit(rig.start(module="probe")) == 0
     assert "SingleThreadedExecutor 1" in rig.log
+
+
+def test_text_overrides_a_number_in_a_file_once_that_is_left_out(rig):
+    """This is how the launch file passes its arguments."""
+    (file := rig.folder / "params.yaml").write_text(
+        without(ROOT / "config/explorer.yaml", {"budget"})
+    )
+    rig.start("--params-file", str(file), area=AREA, budget="30")
+    rig.wait(lambda: "budget" in rig.figures)
+    assert rig.count("budget") == 30
