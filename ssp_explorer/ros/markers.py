@@ -13,6 +13,7 @@ from ssp_explorer.mission.poses import Point as Place
 from ssp_explorer.planning import Area
 
 _TEXT_HEIGHT = 0.03  # of the area's longer side
+_LETTER_WIDTH = 0.5  # of the text's height, on average
 
 
 def map_markers(
@@ -42,7 +43,9 @@ def map_markers(
     markers = [clear, _outline(header, "area", 0, maps.area, size), bar]
     for end, y in enumerate((y_min + 1.5 * size, top - 1.5 * size)):
         text = "\n".join(_entry(name, limits[end], units) for name, limits in ranges.items())
-        markers.append(_label(header, "legend", 1 + end, (x_max + 9 * size, y), text, size))
+        width = _LETTER_WIDTH * size * max(map(len, text.split("\n")))
+        centre = (x_max + 3 * size + width / 2, y)
+        markers.append(_label(header, "legend", 1 + end, centre, text, size))
     for index, zone in enumerate(maps.zones):
         markers.append(_outline(header, "keep_out", index, zone, size))
         markers[-1].color = ColorRGBA(r=1.0, g=0.6, a=1.0)
@@ -56,7 +59,7 @@ def map_markers(
         markers += _place(header, "home", Marker.CUBE, maps.home, "home", size)
     if best := maps.best:
         x, y = best.point.tolist()
-        text = f"best={best.value:.6g} {units}".strip() + f"\nstd={best.std:.2g}"
+        text = _entry("best", best.value, units) + f"\nstd={best.std:.2g}"
         markers += _place(header, "best", Marker.SPHERE, (x, y), text, size)
     if ending:
         above = ((x_min + x_max) / 2, y_max + 2 * size)
@@ -65,8 +68,9 @@ def map_markers(
 
 
 def _entry(layer: str, value: float, units: str) -> str:
-    label = {"mean": units, "variance": units and f"({units})^2"}.get(layer, "")
-    return f"{layer}={value:.6g} {label}".strip()
+    """It has no spaces, which RViz draws over half a metre wide at any text height."""
+    label = {"mean": units, "best": units, "variance": units and f"({units})^2"}.get(layer)
+    return f"{layer}[{label}]={value:.6g}" if label else f"{layer}={value:.6g}"
 
 
 def _place(

@@ -48,7 +48,7 @@ def test_markers_have_units_and_replace_all_earlier_ones():
     groups = {"area", "keep_out", "legend", "route", "home", "best", "finish_reason"}
     assert {marker.ns for marker in markers} == groups
     assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
-    assert {"mean=2 ppm\nvariance=4 (ppm)^2", "best=3 ppm\nstd=0.5"} <= {m.text for m in markers}
+    assert {"mean[ppm]=2\nvariance[(ppm)^2]=4", "best[ppm]=3\nstd=0.5"} <= {m.text for m in markers}
     assert all(abs(point.x) + abs(point.y) <= 2 for m in markers for point in m.points)
     assert map_markers(Header(), None, ranges, "", (), None).markers == [clear]
 
@@ -74,6 +74,6 @@ def test_row_09_row_23_suggestions_never_fail_and_late_listeners_get_the_maps(ri
     rig.wait(lambda: volatile and clouds and masks and rig.count("goals_sent") > 1)
     assert np.frombuffer(clouds[-1].data, POINT)["mean"] == pytest.approx(20, abs=0.1)
     assert len(masks) == 1 and set(masks[0].data) >= {-1, 100}
-    assert any("mean=20 K" in marker.text for marker in rig.markers("legend"))
+    assert any("mean[K]=20" in marker.text for marker in rig.markers("legend"))
     assert point_of(rig.markers("home")[0]) == robot.position
     assert not rig.count("goals_failed") and not robot.goals
