@@ -12,6 +12,7 @@ from ssp_explorer.mission.poses import Point
 from ssp_explorer.planning import Area
 
 _PROGRESS_STEP = 0.1  # of the goal's tolerance
+_LEAST_DRIVEN = 0.1  # of a leg
 
 
 def trespass(position: Point, area: Area, zones: Sequence[Area]) -> tuple[float, float]:
@@ -35,6 +36,14 @@ class Leg:
         self._margin = tolerance
         self._nearest = [length, math.inf]  # in a straight line, and along the navigator's path
         self._least = [math.inf, math.inf]  # trespass so far; a robot may be on its way in
+
+    def bears_out_success(self, position: Point) -> bool:
+        """Whether a robot at `position` agrees with a navigator that reports its arrival.
+
+        Nav2 stops as soon as it is within its own tolerance, which may be most of a short leg.
+        """
+        farthest = (1 - _LEAST_DRIVEN) * math.dist(self.start, self.goal.point)
+        return math.dist(position, self.goal.point) <= min(self._margin, farthest)
 
     def idle(self, now: float, position: Point, remaining: float | None) -> float:
         """Seconds since the robot last came nearer, by either measure."""

@@ -252,7 +252,7 @@ class Mission:
             self._fail(area, leg, status, f"the goal was {status.value}")
 
     def _check_arrival(self, area: Area, position: Point, leg: Leg) -> None:
-        if leg.goal.reached_from(position):
+        if leg.bears_out_success(position):
             self._leg = None
             self.progress.goals_reached += 1
             # Odometry leaves jumps out, but a robot that has arrived has come at least this far.

@@ -106,6 +106,15 @@ def test_success_allows_for_a_lagging_pose():
     assert (world.mission.progress.goals_reached, world.mission.progress.goals_failed) == (1, 0)
 
 
+def test_a_short_leg_is_driven_when_nav2_stops_its_own_tolerance_short():
+    world = World()
+    world.position = (7.6, 8.0)
+    world.run(1)
+    world.position, world.navigator.status = (7.75, 8.0), Status.SUCCEEDED
+    progress = world.run().mission.progress
+    assert (progress.goals_reached, progress.goals_failed) == (1, 0)
+
+
 def test_standing_still_never_reaches_a_near_goal():
     world = World()
     world.position, world.navigator.status = (7.9, 8.0), Status.SUCCEEDED
