@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,11 +17,10 @@ from rclpy.task import Future
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.sim import Simulator
+from ssp_explorer.sim.navigator import Navigator
 from ssp_explorer.sim.world import Refusal
 
-# The error codes of Nav2's planner.
-TF_ERROR = 202
-REFUSAL_CODES = {Refusal.OUTSIDE: 204, Refusal.OCCUPIED: 206, Refusal.NO_PATH: 208}
+REFUSAL_CODES = {Refusal.OUTSIDE: 204, Refusal.NO_PATH: 208}  # those of Nav2's planner
 
 _FEEDBACK_PERIOD = 0.1  # s
 
@@ -36,17 +36,19 @@ class _Goal:
 class SimulatedNav2:
     """Serves `navigate_to_pose`. Call `update` whenever the robot has moved.
 
-    `locate` gives a goal's position in the map frame, or None if its frame is unknown.
+    `locate` gives a goal's position and heading in the map frame, or None if its frame is unknown.
     """
 
     def __init__(
         self,
         node: Node,
         simulator: Simulator,
-        locate: Callable[[PoseStamped], Floats | None],
+        locate: Callable[[PoseStamped], tuple[Floats, float] | None],
+        recovery_time: float,
     ) -> None:
         self._node = node
-        self._world, self._robot = simulator.world, simulator.robot
+        self._navigator = Navigator(simulator.world, simulator.robot, recovery_time)
+        self._speed = simulator.robot.speed
         self._locate = locate
         self._active: _Goal | None = None
         self._awaiting_execution: dict[bytes, _Goal] = {}
@@ -60,59 +62,60 @@ class SimulatedNav2:
         )
 
     def update(self, pose: PoseStamped) -> None:
-        """End the active goal if it is cancelled or reached, and otherwise send feedback."""
-        goal = self._active
+        """Send feedback, and end the active goal if it is cancelled, reached or refused."""
+        goal, now = self._active, self._now()
         if goal is None:
             return
         if goal.handle.is_cancel_requested:
             self._end(goal, goal.handle.canceled)
-        elif not self._robot.remaining:
-            self._end(goal, goal.handle.succeed)
-        elif (now := self._now()) - goal.last_feedback >= _FEEDBACK_PERIOD:
+            return
+        if now - goal.last_feedback >= _FEEDBACK_PERIOD:  # The first comes before the plan.
             goal.last_feedback = now
-            time_left = self._robot.remaining / self._robot.speed
+            remaining = self._navigator.remaining
             feedback = NavigateToPose.Feedback(
                 current_pose=pose,
                 navigation_time=Duration(seconds=now - goal.started).to_msg(),
-                estimated_time_remaining=Duration(seconds=time_left).to_msg(),
-                distance_remaining=self._robot.remaining,
+                estimated_time_remaining=Duration(seconds=remaining / self._speed).to_msg(),
+                number_of_recoveries=self._navigator.recoveries,
+                distance_remaining=remaining,
             )
             goal.handle.publish_feedback(feedback)
+        ending = self._navigator.update(now)
+        if isinstance(ending, Refusal):
+            self._end(goal, goal.handle.abort, REFUSAL_CODES[ending])
+        elif ending:
+            self._end(goal, goal.handle.succeed)
 
     def _accept(self, handle: Any) -> None:
         goal = self._awaiting_execution[bytes(handle.goal_id.uuid)] = _Goal(handle, self._now())
         handle.execute()
-        if (previous := self._active) is not None:
-            if previous.handle.is_cancel_requested:
-                self._end(previous, previous.handle.canceled)
-            elif previous.handle.request.behavior_tree == handle.request.behavior_tree:
-                self._end(previous, previous.handle.abort)  # preempted: aborted, with no code
-            else:
-                self._end(goal, handle.abort)  # Nav2 cannot change trees while it drives
-                return
-
+        if self._active and self._active.handle.is_cancel_requested:
+            self._end(self._active, self._active.handle.canceled)
+        previous, tree = self._active, handle.request.behavior_tree
         target = self._locate(handle.request.pose)
-        if target is None:
-            frame = handle.request.pose.header.frame_id
-            self._end(goal, handle.abort, TF_ERROR, f"no transform from '{frame}'")
-        elif isinstance(way := self._world.way(self._robot.position, target), Refusal):
-            self._end(goal, handle.abort, REFUSAL_CODES[way], way.value)
+        if previous:
+            possible = tree == previous.handle.request.behavior_tree
         else:
-            self._active = goal
-            self._robot.follow(way[1:])
+            possible = target is not None and (not tree or os.path.isfile(tree))
+        if not possible:
+            self._end(goal, handle.abort)
+            return
+        self._active = goal
+        if previous:
+            self._end(previous, previous.handle.abort)  # preempted: aborted, with no code
+        if target is not None:  # Otherwise Nav2 drives on, and the new goal gets the old one's end.
+            self._navigator.go(*target)
 
     async def _execute(self, handle: Any) -> Any:
         return await self._awaiting_execution.pop(bytes(handle.goal_id.uuid)).ended
 
-    def _end(
-        self, goal: _Goal, set_status: Callable[[], None], code: int = 0, why: str = ""
-    ) -> None:
+    def _end(self, goal: _Goal, set_status: Callable[[], None], code: int = 0) -> None:
         if goal is self._active:
             self._active = None
-            self._robot.stop()
+            self._navigator.stop()
         result = NavigateToPose.Result()
         if hasattr(result, "error_code"):  # Humble's result is empty
-            result.error_code, result.error_msg = code, why
+            result.error_code = code  # Jazzy leaves the message empty
         set_status()
         goal.ended.set_result(result)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import signal
 import sys
 from typing import Any
@@ -28,6 +29,7 @@ from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.ros.simulated_nav2 import SimulatedNav2
 from ssp_explorer.settings import SPECS, SettingError, Spec
 from ssp_explorer.sim import SimSettings, Simulator
+from ssp_explorer.sim.navigator import RECOVERY_TIME
 from ssp_explorer.sim.settings import SIM_SPECS
 
 MAP_FRAME, ODOM_FRAME, BASE_FRAME = "map", "odom", "base_link"
@@ -35,6 +37,9 @@ MAP_FRAME, ODOM_FRAME, BASE_FRAME = "map", "odom", "base_link"
 NODE_SPECS = {
     **SIM_SPECS,
     "seed": SPECS["seed"],
+    "recovery_time": Spec(
+        RECOVERY_TIME, "Seconds of recoveries before a goal with no path is aborted.", minimum=0
+    ),
     "map_to_odom": Spec(
         (),
         "Pose of the odom frame in the map: x, y in metres and yaw in radians. If empty, "
@@ -57,6 +62,7 @@ class SimulatorNode(Node):
             value = self.declare_parameter(name, default, descriptor).value
             values[name] = spec.coerce(name, spec.default if value is None else value)
         seed, map_to_odom = values.pop("seed"), values.pop("map_to_odom")
+        recovery_time = values.pop("recovery_time")
         if len(map_to_odom) not in (0, 3):
             raise SettingError("map_to_odom", "three numbers: x, y, yaw", list(map_to_odom))
         x, y, yaw = map_to_odom or (0.0, 0.0, 0.0)
@@ -66,7 +72,7 @@ class SimulatorNode(Node):
         self._odom_frame = ODOM_FRAME if map_to_odom else MAP_FRAME
 
         self._simulator = Simulator(SimSettings(**values), seed=seed)
-        self._nav2 = SimulatedNav2(self, self._simulator, self._locate)
+        self._nav2 = SimulatedNav2(self, self._simulator, self._locate, recovery_time)
         self._odometry = self.create_publisher(Odometry, "odom", 10)
         self._measurement = self.create_publisher(Temperature, "measurement", 10)
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
@@ -79,12 +85,13 @@ class SimulatorNode(Node):
         field = self._simulator.field
         self.get_logger().info(f"Simulating {field.name} over {field.width:g} x {field.height:g} m")
 
-    def _locate(self, goal: PoseStamped) -> Floats | None:
+    def _locate(self, goal: PoseStamped) -> tuple[Floats, float] | None:
         point = np.array([goal.pose.position.x, goal.pose.position.y])
+        heading = 2 * math.atan2(goal.pose.orientation.z, goal.pose.orientation.w)
         if goal.header.frame_id == MAP_FRAME:
-            return point
+            return point, heading
         if goal.header.frame_id == self._odom_frame:
-            return np.asarray(self._odom_origin + self._odom_axes @ point)
+            return self._odom_origin + self._odom_axes @ point, heading + self._odom_yaw
         return None
 
     def _tick(self) -> None:

@@ -17,7 +17,7 @@ class Robot:
     def __init__(self, position: ArrayLike, speed: float) -> None:
         self.position: Floats = np.array(position, dtype=float)
         self.speed = speed  # m/s
-        self.heading = 0.0  # rad, the direction of the latest motion
+        self.heading = 0.0  # rad
         self.travelled = 0.0  # m
         self.stop()
 
@@ -26,9 +26,10 @@ class Robot:
         """Metres to the end of the way, or 0 at rest."""
         return routes.length_of(self._way)
 
-    def follow(self, corners: ArrayLike) -> None:
+    def follow(self, corners: ArrayLike, *, backwards: bool = False) -> None:
         """Drive straight to each of the (k, 2) corners in turn, in place of any earlier way."""
         self._way: Floats = np.vstack([self.position, np.asarray(corners)])
+        self._backwards = backwards
 
     def stop(self) -> None:
         """Give up the rest of the way."""
@@ -41,7 +42,7 @@ class Robot:
         if distances[-1] > 0:
             arrived = distances[-1] == self.remaining
             driven, self._way = routes.split(self._way, float(distances[-1]))
-            x, y = driven[-1] - driven[-2]
+            x, y = (driven[-1] - driven[-2]) * (-1 if self._backwards else 1)
             self.position, self.heading = track[-1].copy(), math.atan2(y, x)
             self.travelled += float(distances[-1])
             if arrived:

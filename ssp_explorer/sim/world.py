@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -17,14 +18,13 @@ from ssp_explorer.sim.field import Field
 from ssp_explorer.sim.map_file import read_map
 from ssp_explorer.sim.settings import SimSettings
 
-TOLERANCE = 0.5  # m from a goal that is too near a wall within which the robot stops, as in Nav2
+TOLERANCE = 0.5  # m along each axis within which a free place stands in for a goal, as in NavFn
 
 
 class Refusal(Enum):
     """Why the robot will not drive to a goal."""
 
     OUTSIDE = "the goal is outside the map"
-    OCCUPIED = "the goal is occupied"
     NO_PATH = "there is no path to the goal"
 
 
@@ -80,19 +80,32 @@ class World:
         )
         return _around(terrain, self.start)
 
-    def way(self, position: Floats, goal: Floats) -> Floats | Refusal:
-        """The corners of the way that a navigator would drive, both ends included."""
+    def way(self, position: Floats, goal: Floats, *, venture: bool = False) -> Floats | Refusal:
+        """The corners of the way that a navigator would drive, both ends included.
+
+        With `venture` it may cross unknown cells, as Nav2's does.
+        """
         if self.obstacles is None:
             return np.array([position, goal]) if self.field.contains(goal) else Refusal.OUTSIDE
         if not self.obstacles.off_centre(goal[None])[0] < 1:  # NaN too
             return Refusal.OUTSIDE
-        column, row = self.obstacles.layout.to_cells(goal).astype(int)
-        if self.obstacles.cells[row, column] >= INSCRIBED:
-            return Refusal.OCCUPIED
-        end = self.ground.nearest_free(goal)
-        if np.linalg.norm(end - goal) > TOLERANCE:
+        ground = self._ventured if venture else self.ground
+        end = ground.nearest_free(goal)
+        if np.abs(end - goal).max() > TOLERANCE:
             return Refusal.NO_PATH
-        return self.ground.path(position, end)
+        return ground.path(position, end)
+
+    @cached_property
+    def _ventured(self) -> Ground:
+        """What the robot can reach if it takes the map's unknown cells to be free."""
+        grid = self.obstacles
+        if grid is None or (grid.cells >= 0).all():
+            return self.ground
+        height, width = grid.cells.shape
+        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]])
+        whole = Area.from_flat(grid.layout.to_world(corners).ravel())
+        terrain = Terrain(whole, obstacles=grid, clearance=self.radius, venture=True)
+        return _around(terrain, self.start)
 
 
 def _around(terrain: Terrain, position: Floats) -> Ground:

@@ -57,9 +57,10 @@ def nanoseconds(message):
 def test_it_drives_to_a_goal_and_reads_the_field_on_the_way(rig):
     client = Client(rig, speed=10, rate=50, noise=0, start=[2, 3])
     assert client.outcome(client.send(10, 9)) == (GoalStatus.STATUS_SUCCEEDED, 0)
-    assert client.position() == pytest.approx((10, 9))
+    assert client.position() == pytest.approx((9.8, 8.85))  # 0.25 m short
     remaining = [message.feedback.distance_remaining for message in client.feedback]
-    assert remaining and remaining == sorted(remaining, reverse=True)
+    planned = remaining[1:] if remaining[0] == 0 else remaining  # The first may be missed.
+    assert planned and planned == sorted(planned, reverse=True) and planned[-1] >= 0.25
 
     places = {nanoseconds(message): message.pose.pose.position for message in client.odometry}
     readings = [message for message in client.readings if nanoseconds(message) in places]
@@ -78,13 +79,13 @@ def test_a_new_goal_aborts_the_old_one_unless_its_tree_differs(rig):
     new = client.send(0.5, 0)
     assert client.outcome(old) == (GoalStatus.STATUS_ABORTED, 0)
     assert client.outcome(new) == (GoalStatus.STATUS_SUCCEEDED, 0)
-    assert client.position() == pytest.approx((0.5, 0))
+    assert math.dist(client.position(), (0.5, 0)) < 0.251
 
 
 def test_cancelling_stops_the_robot(rig):
     client = Client(rig, speed=1)
     handle = client.send(40, 30)
-    client.wait_for(lambda: client.feedback)
+    client.wait_for(lambda: len(client.feedback) > 1)
     assert client.finish(handle.cancel_goal_async()).goals_canceling
     assert client.outcome(handle)[0] == GoalStatus.STATUS_CANCELED
     assert client.position() == client.position() != (0, 0)
@@ -93,20 +94,31 @@ def test_cancelling_stops_the_robot(rig):
 def test_impossible_goals_are_aborted_with_nav2s_codes(rig):
     client = Client(rig)
     has_codes = hasattr(NavigateToPose.Result(), "error_code")
-    for goal, code in [((-1, 5), 204), ((math.nan, 5), 204), ((5, 5, "moon"), 202)]:
+    for goal, code in [((-1, 5), 204), ((math.nan, 5), 204), ((5, 5, "moon"), 0)]:
         assert client.outcome(client.send(*goal)) == (GoalStatus.STATUS_ABORTED, code * has_codes)
+    assert client.outcome(client.send(5, 5, tree="absent.xml")) == (GoalStatus.STATUS_ABORTED, 0)
     assert client.position() == (0, 0)
+
+
+def test_a_goal_in_an_unknown_frame_takes_over_the_one_under_way(rig):
+    client = Client(rig, speed=2)
+    old, new = client.send(4, 0), client.send(5, 5, "moon")
+    assert client.outcome(old) == (GoalStatus.STATUS_ABORTED, 0)
+    assert client.outcome(new) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    assert client.position() == pytest.approx((3.75, 0))
 
 
 def test_a_map_is_published_and_its_walls_are_driven_around(rig, tmp_path):
     path = save_rooms(tmp_path)
-    client, grids = Client(rig, map=str(path), start=[3, 1], speed=15, rate=100), []
+    client = Client(rig, map=str(path), start=[3, 1], speed=15, rate=100, recovery_time=0.5)
+    grids = []
     has_codes = hasattr(NavigateToPose.Result(), "error_code")
-    for goal, code in [((-1, 5), 204), ((5, 1), 206), ((11, 3), 208)]:
+    for goal, code in [((-1, 5), 204), ((11, 3), 208)]:
         assert client.outcome(client.send(*goal)) == (GoalStatus.STATUS_ABORTED, code * has_codes)
+    assert client.feedback[-1].feedback.number_of_recoveries > 0
     assert client.outcome(client.send(7, 1)) == (GoalStatus.STATUS_SUCCEEDED, 0)
-    assert client.position() == pytest.approx((7, 1))
-    assert client.feedback[0].feedback.distance_remaining > 4
+    assert math.dist(client.position(), (7, 1)) == pytest.approx(0.25, abs=0.02)
+    assert max(message.feedback.distance_remaining for message in client.feedback) > 4
 
     client.node.create_subscription(OccupancyGrid, "costmap", grids.append, LATCHED)
     client.wait_for(lambda: grids)
@@ -119,10 +131,10 @@ def test_a_map_is_published_and_its_walls_are_driven_around(rig, tmp_path):
 def test_odometry_is_in_a_shifted_and_rotated_frame(rig):
     client = Client(rig, speed=50, map_to_odom=[3.0, -2.0, math.pi / 2])
     client.outcome(client.send(4, 5))
-    assert client.position() == pytest.approx((7, -1))
+    assert math.dist(client.position(), (7, -1)) == pytest.approx(0.25)
     assert client.odometry[-1].header.frame_id == "odom"
     client.outcome(client.send(10, -3, frame="odom"))
-    assert client.position() == pytest.approx((10, -3))
+    assert math.dist(client.position(), (10, -3)) == pytest.approx(0.25)
 
     client.wait_for(lambda: client.tf)
     links = {(t.header.frame_id, t.child_frame_id): t.transform for t in client.tf[-1].transforms}

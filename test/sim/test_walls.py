@@ -45,7 +45,6 @@ def test_a_goal_beside_a_wall_is_approached_and_others_are_refused(rooms):
     for goal, why in [
         ((13, 1), Refusal.OUTSIDE),
         ((np.nan, 1), Refusal.OUTSIDE),
-        ((5, 1), Refusal.OCCUPIED),
         ((11, 3), Refusal.NO_PATH),
     ]:
         assert rooms.way(rooms.start, np.array(goal, dtype=float)) is why
