@@ -18,6 +18,7 @@ from nav2_msgs.action import NavigateToPose
 from nav2_simple_commander.robot_navigator import BasicNavigator  # type: ignore
 from rclpy.action import ActionClient
 from rclpy.node import Node
+from rclpy.task import Future
 
 from ssp_explorer.ros.nav2_link import goal_id_message
 
@@ -68,6 +69,8 @@ class _Client(ActionClient):
         except _AbandonedError:
             future.cancel()
             raise
+        # Our own node asks for the result. This one is not spun then, and would never hear it.
+        future.result().get_result_async = Future
         return future
 
     def _go_on(self) -> None:
@@ -105,7 +108,6 @@ class CommanderSender:
         abandoned: threading.Event,
     ) -> None:
         self._client.goal, self._client.abandoned = goal, abandoned
-        earlier = self._navigator.result_future
         try:
             # A bool up to Jazzy; from Kilted on, a RunningTask or None.
             accepted = bool(self._navigator.goToPose(pose))
@@ -116,7 +118,5 @@ class CommanderSender:
                 return
             self._node.get_logger().warning(f"BasicNavigator.goToPose failed: {error!r}")
             accepted = False
-        if accepted and earlier and not earlier.done():
-            earlier.cancel()  # The result of a goal that a server took with it.
         if executor := self._node.executor:
             executor.create_task(on_answer, accepted)

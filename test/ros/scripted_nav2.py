@@ -23,7 +23,7 @@ class Goal:
     identity: bytes
     pose: object = None
     status: int = EXECUTING
-    result_asked: bool = False
+    result_asked: int = 0  # times
     cancel_asked: bool = False
     ended: Future = field(default_factory=Future)
 
@@ -122,7 +122,7 @@ class ScriptedNav2:
     async def _on_result(self, request, response):
         await self._until(lambda: self.alive)
         if goal := self._goals.get(bytes(request.goal_id.uuid)):
-            goal.result_asked = True
+            goal.result_asked += 1
             await self._until(goal.ended.done)
             response.status, response.result = goal.status, goal.ended.result()
         return response

@@ -158,6 +158,16 @@ def test_commander_survives_rejection_a_restart_and_a_mute_server(
     assert rig.wait_for_exit(node) == 0
 
 
+def test_commander_asks_for_no_result_of_its_own(rig, robot, commander):
+    """It would hear the answer late, and rclpy would warn of a second action server."""
+    server = ScriptedNav2(rig.node, ACTION)
+    rig.start(*REMAP, area=AREA, navigator="commander", max_speed=0, **PATIENT)
+    for _ in range(4):
+        reach(robot, server, next_goal(rig, server))
+    # The node asks again about a goal that is silent for long.
+    assert min(goal.result_asked for goal in server.received[:3]) == 1
+
+
 def test_commander_without_its_package_is_refused(rig):
     node = rig.start(area=AREA, navigator="commander", without=["nav2_simple_commander"])
     assert rig.wait_for_exit(node) == 2
