@@ -20,7 +20,7 @@ from rclpy.node import Node
 from ssp_explorer.mission.ports import Goal, Status
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.ros.nav2_link import Calls, Nav2Link, goal_id_message
-from ssp_explorer.ros.nav2_outcomes import outcome
+from ssp_explorer.ros.nav2_outcomes import error_code, outcome
 from ssp_explorer.ros.outputs import WaypointTopic
 from ssp_explorer.ros.poses import pose_message
 
@@ -224,6 +224,8 @@ class Nav2Navigator:
         if status == GoalStatus.STATUS_UNKNOWN and self._ours(identity):
             self._link.cancel(identity)  # It may be running all the same.
         if attempt and attempt.identity == identity and attempt.status is Status.ACTIVE:
+            if code := error_code(result):
+                self._logger.warning(f"Nav2 ended the goal with error code {code}")
             if (ending := outcome(status, result)) is Status.ABORTED:
                 attempt.aborted, attempt.deadline = True, time.monotonic() + _EXPLAIN_WITHIN
             else:

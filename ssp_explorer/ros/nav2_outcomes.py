@@ -34,8 +34,13 @@ _ENDINGS = {
 }
 
 
+def error_code(result: object) -> int:
+    """Nav2's code for a failure, or 0 if it gave none, as Humble never does."""
+    return int(getattr(result, "error_code", 0))
+
+
 def outcome(status: int, result: object) -> Status:
-    """The meaning of a goal's last status and its result, which on Humble has no error code."""
+    """The meaning of a goal's last status and its result."""
     if status == GoalStatus.STATUS_ABORTED:
-        return _ERROR_CODES.get(getattr(result, "error_code", 0), Status.ABORTED)
+        return _ERROR_CODES.get(error_code(result), Status.ABORTED)
     return _ENDINGS.get(status, Status.FAULT)

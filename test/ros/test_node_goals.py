@@ -3,6 +3,7 @@ import signal
 
 import numpy as np
 import pytest
+from nav2_msgs.action import NavigateToPose
 from ros_rig import AREA, PATIENT, point_of
 
 NO_NAV2 = ["nav2_msgs", "tf2_ros"]
@@ -24,6 +25,7 @@ def test_failed_goals_are_survived_and_readings_flow_while_driving(rig, robot):
     assert (rig.count("goals_failed"), rig.count("goals_reached")) == (3, 1)
     points = [point_of(goal) for goal in robot.goals]
     assert math.dist(points[2], points[3]) > 0.5, "the occupied place is avoided"
+    assert ("error code 206" in rig.log) == hasattr(NavigateToPose.Result(), "error_code")
     assert all(0 <= value <= 10 for point in points for value in point)
     rig.wait(lambda: point_of(rig.heard["waypoint"][-1]) == points[-1])
     rig.wait(lambda: points[-1] in map(point_of, rig.heard["plan"][-1].poses))
