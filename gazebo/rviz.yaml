@@ -11,7 +11,7 @@ Displays:
   - Class: rviz_default_plugins/Map
     Name: Walls
     Enabled: true
-    Alpha: 1
+    Alpha: 0.7  # At 1, free cells would be black instead of clear.
     Color Scheme: costmap
     Topic:
       Durability Policy: Transient Local
@@ -27,5 +27,5 @@ Displays:
       Value: scan
 View:
   Scale: 52
-  X: 8.5
+  X: 8.6
   Y: 4
