@@ -15,7 +15,7 @@ from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.itinerary import Itinerary
 from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.obstacles import Obstacles
-from ssp_explorer.planning.seeking import Best, Seeker, best_place, improvement
+from ssp_explorer.planning.seeking import Best, Seeker, improvement, summit
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.surroundings import Surroundings
 from ssp_explorer.planning.track import Track
@@ -161,7 +161,7 @@ class Explorer:
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
-        return best_place(self.model, self._sign)
+        return summit(self.model, self._sign, self.area.contains)
 
     def information(self, trajectory: ArrayLike) -> float:
         """The mutual information, in nats, between the field and readings along (k, 2) corners."""

@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial import cKDTree
 from scipy.special import stdtr
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Bools, Floats, Grid
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.track import Track
@@ -23,7 +23,7 @@ ALONG = np.array([0.3, 0.55, 0.8, 1.0])  # where on a leg its promise is read
 
 
 class Best(NamedTuple):
-    """The best place that has been measured, and the field's value there with its uncertainty."""
+    """The best place so far, and the field's value there with its uncertainty."""
 
     point: Floats
     value: float
@@ -38,6 +38,20 @@ def best_place(model: FieldModel, sign: float) -> Best | None:
     mean, variance = model.predict(points, noise=False)
     best = int(np.argmax(sign * mean))
     return Best(points[best], float(mean[best]), float(np.sqrt(variance[best])))
+
+
+def summit(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
+    """`best_place`, moved off the track as far as the mean, less its doubt, rises there."""
+    best = best_place(model, sign)
+    offsets = Grid(*[np.linspace(-1, 1, 7)] * 2).points * NEAR * model.side
+    if best is None:
+        return None
+    for shrink in (1, 4):
+        points = np.vstack([best.point, (near := best.point + offsets / shrink)[allowed(near)]])
+        mean, variance = model.predict(points, noise=False)
+        top = int(np.argmax(sign * mean - np.sqrt(variance)))
+        best = Best(points[top], float(mean[top]), float(np.sqrt(variance[top])))
+    return best
 
 
 def improvement(mean: Floats, variance: Floats, bar: float) -> Floats:
