@@ -13,6 +13,7 @@ from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.substitutions import FindPackageShare
 
+from ssp_explorer.ros.demo.launching import own_domain
 from ssp_explorer.ros.simulator import NODE_SPECS
 from ssp_explorer.settings import SPECS, Settings
 from ssp_explorer.sim import SimSettings, World
@@ -35,6 +36,7 @@ def generate_launch_description() -> LaunchDescription:
     rviz_config = [FindPackageShare("ssp_explorer"), "config", "explorer.rviz"]
     return LaunchDescription(
         [
+            *own_domain(),
             *arguments,
             DeclareLaunchArgument("rviz", default_value="false", description="Open RViz."),
             OpaqueFunction(function=_nodes),

@@ -16,6 +16,8 @@ from launch.logging import launch_config
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from ssp_explorer.ros.demo.launching import own_domain
+
 SHARE = Path(__file__).absolute().parents[1]
 ASSETS = SHARE / "gazebo"
 # Nav2's servers and their packages, in the order in which they are activated.
@@ -50,7 +52,14 @@ def generate_launch_description() -> LaunchDescription:
     )
     explore = PythonLaunchDescriptionSource(str(SHARE / "launch" / "explore.launch.py"))
     return LaunchDescription(
-        [*declarations, IncludeLaunchDescription(explore), *_gazebo(), bridge, *_nav2()]
+        [
+            *own_domain(),
+            *declarations,
+            IncludeLaunchDescription(explore),
+            *_gazebo(),
+            bridge,
+            *_nav2(),
+        ]
     )
 
 

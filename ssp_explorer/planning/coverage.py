@@ -96,7 +96,7 @@ def plan_coverage(
     drafts = [relax(draft(guess), demand, ground, HEATS) for guess in guesses]
     finalists = sorted(drafts, key=lambda draft: draft.cost)[:3]
     best = min((relax(d, demand, ground, FINAL) for d in finalists), key=lambda d: d.cost)
-    return _with_long_legs(best.route, ground, STRAY * gap), lengths[0]
+    return _with_long_legs(best.route, ground, STRAY * gap * (1 if ground.open else 2)), lengths[0]
 
 
 def _demand(model: FieldModel, ground: Ground, gap: float, done: float) -> Demand:
@@ -130,6 +130,10 @@ def _toured(
 def _with_long_legs(route: Floats, ground: Ground, tolerance: float) -> Floats:
     """The route without the corners that hardly bend it, unless an obstacle needs them."""
     kept = np.flatnonzero(cKDTree(routes.straightened(route, tolerance)).query(route)[0] == 0)
-    blocked = ~ground.clear(route[kept[:-1]], route[kept[1:]])
-    between = [np.arange(a, b) for a, b in zip(kept[:-1][blocked], kept[1:][blocked], strict=True)]
-    return np.asarray(route[np.unique(np.concatenate([kept, *between]))])
+    corners = [0]
+    for corner in kept[1:].tolist():
+        while corners[-1] < corner:  # to the farthest in sight, short of this one if need be
+            ahead = route[corners[-1] + 1 : corner + 1]
+            seen = ground.clear(np.tile(route[corners[-1]], (len(ahead), 1)), ahead)
+            corners.append(corners[-1] + 1 + int(np.flatnonzero(seen).max(initial=0)))
+    return route[corners]
