@@ -1,0 +1,1 @@
+"""From readings to the files that people are handed."""

@@ -1,0 +1,55 @@
+"""Everything that is exported of a map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.mission.geo import Datum
+from ssp_explorer.mission.maps import Grid
+from ssp_explorer.planning import Best
+
+
+class Validation(NamedTuple):
+    """How well readings were predicted by a model that had not seen them."""
+
+    method: str  # which were held out, in words
+    count: int
+    error: float  # RMSE, in real units
+    spread: float  # the standard deviation of those readings
+    held: float  # their share within the 95% intervals
+
+
+class Places(NamedTuple):
+    """(n, 2) points in metres, with the field's (n,) means and standard deviations there."""
+
+    points: Floats
+    mean: Floats
+    std: Floats
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Values are in real units, and places in metres. Users' text is in several fields."""
+
+    title: str  # the input's name
+    description: str  # which columns or topics were used
+    quantity: str
+    units: str
+    grid: Grid
+    mean: Floats  # (height, width), row = y; NaN outside the area
+    std: Floats  # of the field, without the sensor's noise
+    track: Floats  # (k, 2), a few thousand places at most, in the order recorded
+    peak: Best  # the maximum, or with `minimize` the minimum
+    length_scale: float
+    noise: float  # of one reading; with `log_scale`, as a share of its value
+    readings: int  # that the map is made of
+    minimize: bool = False
+    log_scale: bool = False
+    datum: Datum | None = None
+    dropped: Mapping[str, int] = field(default_factory=dict)  # rows, by reason
+    validation: Validation | None = None  # None if there were too few readings
+    asked: Places | None = None  # the places that the user gave
+    suggested: Places | None = None  # where to measure next, in visiting order
