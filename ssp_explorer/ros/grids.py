@@ -16,23 +16,13 @@ from numpy.typing import NDArray
 from std_msgs.msg import Header
 
 from ssp_explorer.mission.maps import Grid
-
-# RViz's costmap palette draws 0 transparent, 99 cyan and 100 magenta, and a ramp between.
-LOWEST, HIGHEST, UNKNOWN = 1, 98, -1
-
-
-def value_range(values: NDArray[np.float64]) -> tuple[float, float]:
-    """The smallest and largest finite value, or zeros if there is none."""
-    known = values[np.isfinite(values)]
-    return (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+from ssp_explorer.results.levels import SCALE_IN_WORDS, from_levels, to_levels
+from ssp_explorer.results.levels import value_range as value_range
 
 
 def encode_grid(header: Header, grid: Grid, values: NDArray[np.float64]) -> OccupancyGrid:
     """Spread `values`, shape (height, width), over 1 to 98; NaN becomes -1."""
-    low, high = value_range(values)
-    levels = LOWEST + (HIGHEST - LOWEST) * ((values - low) / ((high - low) or 1.0))
-    cells = np.where(np.isfinite(values), np.rint(levels), UNKNOWN).astype(np.int8)
-    return grid_message(header, grid, cells)
+    return grid_message(header, grid, to_levels(values))
 
 
 def grid_message(header: Header, grid: Grid, cells: NDArray[np.int8]) -> OccupancyGrid:
@@ -52,7 +42,7 @@ def encode_scale(header: Header, ranges: Mapping[str, tuple[float, float]]) -> D
     statuses = [
         DiagnosticStatus(
             name=name,
-            message=f"cell {LOWEST} is min, cell {HIGHEST} is max, linear between",
+            message=SCALE_IN_WORDS,
             values=[KeyValue(key="min", value=repr(low)), KeyValue(key="max", value=repr(high))],
         )
         for name, (low, high) in ranges.items()
@@ -73,6 +63,5 @@ def decode_grid(
     limits = {item.key: float(item.value) for item in status.values}
     info, corner = message.info, message.info.origin.position
     grid = Grid((corner.x, corner.y), info.resolution, info.width, info.height)
-    cells = np.array(message.data, dtype=float).reshape(info.height, info.width)
-    values = np.interp(cells, (LOWEST, HIGHEST), (limits["min"], limits["max"]))
-    return grid.xs, grid.ys, np.where(cells == UNKNOWN, np.nan, values)
+    cells = np.array(message.data, dtype=np.int8).reshape(info.height, info.width)
+    return grid.xs, grid.ys, from_levels(cells, limits["min"], limits["max"])

@@ -1,0 +1,119 @@
+"""Writes every file of a result into a folder. Each `ValueError` here is worded for the user."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.geotiff import write_geotiff
+from ssp_explorer.results.map_server import is_another_map, write_map
+from ssp_explorer.results.report import write_report
+from ssp_explorer.results.staging import staged
+from ssp_explorer.results.tables import holds_places, write_cells, write_places
+
+REPORT, ARRAYS, CELLS = "report.html", "map.npz", "map.csv"
+MEAN, STD, MAP, IMAGE = "mean.tif", "std.tif", "map.yaml", "map.pgm"
+ASKED, SUGGESTED = "at.csv", "next.csv"
+NAMES = (REPORT, ARRAYS, CELLS, MEAN, STD, MAP, IMAGE, ASKED, SUGGESTED)
+
+
+def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    """Raise a `ValueError` if `export` could not write there, or would do harm. Create nothing."""
+    with _explained(folder):
+        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+        if not nearest.is_dir():
+            raise _refusal(folder, f"'{nearest}' is not a folder")
+        tempfile.TemporaryFile(dir=nearest).close()
+        for output in (folder / name for name in NAMES):
+            if output.is_dir():
+                raise _refusal(folder, f"'{output.name}' there is a folder")
+            if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+                raise _refusal(folder, f"they would replace the input '{output.name}'")
+        if is_another_map(folder / MAP):
+            raise _refusal(folder, f"they would replace '{MAP}', a map from another program")
+
+
+def export(findings: Findings, folder: Path) -> list[Path]:
+    """Replace the results in `folder`, and return the new files, the report first.
+
+    If they cannot all be written, the old ones stay and a `ValueError` says why.
+    """
+    check_folder(folder, ())
+    with _explained(folder), staged(folder, _stale(findings, folder)) as aside:
+        _write(_printable(findings), aside)
+        names = [name for name in NAMES if (aside / name).exists()]
+    return [folder / name for name in names]
+
+
+def _write(findings: Findings, folder: Path) -> None:
+    grid, datum, units = findings.grid, findings.datum, findings.units
+    _write_arrays(findings, folder / ARRAYS)
+    write_cells(findings, folder / CELLS)
+    for file, values, name in (
+        (MEAN, findings.mean, findings.quantity),
+        (STD, findings.std, f"standard deviation of {findings.quantity}"),
+    ):
+        write_geotiff(values, grid, datum, folder / file, name=name, units=units)
+    write_map(findings, folder / MAP, folder / IMAGE)
+    if findings.asked is not None:
+        write_places(findings.asked, datum, folder / ASKED)
+    if findings.suggested is not None:
+        write_places(findings.suggested, datum, folder / SUGGESTED, ordered=True)
+    write_report(findings, folder / REPORT)
+
+
+def _write_arrays(findings: Findings, path: Path) -> None:
+    arrays: dict[str, Any] = {
+        "mean": findings.mean,
+        "std": findings.std,
+        "origin": np.array(findings.grid.origin, dtype=float),
+        "resolution": float(findings.grid.resolution),
+    }
+    known = {"datum": findings.datum, "quantity": findings.quantity, "units": findings.units}
+    np.savez(path, **arrays, **{name: value for name, value in known.items() if value})
+
+
+def _stale(findings: Findings, folder: Path) -> list[str]:
+    """What an earlier run left that would be wrong beside this map."""
+    stale = []
+    if findings.asked is None and holds_places(folder / ASKED):
+        stale.append(ASKED)
+    if findings.suggested is None and holds_places(folder / SUGGESTED, ordered=True):
+        stale.append(SUGGESTED)
+    return stale
+
+
+def _printable(findings: Findings) -> Findings:
+    """Without control characters or the undecodable bytes of a file name, which no format takes."""
+
+    def clean(text: str) -> str:
+        text = text.encode(errors="replace").decode()
+        return text.translate(dict.fromkeys(range(32), " "))
+
+    return replace(
+        findings,
+        title=clean(findings.title),
+        description=clean(findings.description),
+        quantity=clean(findings.quantity),
+        units=clean(findings.units),
+    )
+
+
+def _refusal(folder: Path, problem: str) -> ValueError:
+    return ValueError(f"cannot write the results to '{folder}': {problem}")
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _refusal(folder, error.strerror or str(error)) from error

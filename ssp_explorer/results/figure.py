@@ -1,0 +1,140 @@
+"""The report's picture. No text of the user's is drawn, so fonts and `$` cannot garble it."""
+
+from __future__ import annotations
+
+import io
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from PIL import Image
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.levels import value_range
+from ssp_explorer.results.numbers import figures
+
+_WIDTH, _DPI = 10.0, 130  # inches
+_LEFT, _RIGHT, _BELOW, _ABOVE, _LEGEND = 0.85, 0.95, 0.5, 0.32, 0.35  # inches around a map
+_TALLEST, _THINNEST = 4.2, 0.8  # inches of map
+_STACKED = 2.5  # width over height, from which one map goes above the other
+_MOST_NUMBERED = 30
+_JUMP = 10  # times the usual step: not driven, or not recorded
+
+
+def draw(findings: Findings) -> bytes:
+    """A PNG of the mean with the peak and the asked places, and the uncertainty with the routes."""
+    figure, (mean, std), stretched = _layout(findings.grid.width / findings.grid.height)
+    note = " (axes not to the same scale)" if stretched else ""
+    _draw_layer(mean, findings, findings.mean, "viridis", "Mean" + note)
+    _draw_layer(std, findings, findings.std, "Oranges", "Uncertainty (1 s.d.)")
+    _draw_track(std, findings.track)
+    _draw_places(mean, std, findings)
+    figure.legend(loc="lower center", ncol=4, frameon=False, fontsize=9, borderaxespad=0.1)
+    canvas = FigureCanvasAgg(figure)
+    pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
+    png = io.BytesIO()
+    Image.frombytes("RGBA", size, pixels).convert("RGB").save(png, "PNG", compress_level=3)
+    return png.getvalue()
+
+
+def _layout(aspect: float) -> tuple[Figure, list[Axes], bool]:
+    """Two frames, and whether they stretch the map. A layout engine would draw everything twice."""
+    rows, columns = (2, 1) if aspect > _STACKED else (1, 2)
+    room = _WIDTH / columns - _LEFT - _RIGHT
+    width = min(room, _TALLEST * aspect)
+    height = width / aspect
+    stretched = min(width, height) < _THINNEST
+    width, height = max(width, _THINNEST), max(height, _THINNEST)
+    pitch = _BELOW + height + _ABOVE
+    size = (_WIDTH, rows * pitch + _LEGEND)
+    figure = Figure(figsize=size, dpi=_DPI, facecolor="white")
+    frames = []
+    for row, column in np.ndindex(rows, columns):
+        left = column * _WIDTH / columns + _LEFT + (room - width) / 2
+        bottom = _LEGEND + (rows - 1 - row) * pitch + _BELOW
+        box = (left / size[0], bottom / size[1], width / size[0], height / size[1])
+        frames.append(figure.add_axes(box))
+    return figure, frames, stretched
+
+
+def _draw_layer(axes: Axes, findings: Findings, values: Floats, colours: str, title: str) -> None:
+    grid, figure, box = findings.grid, axes.figure, axes.get_position()
+    left, bottom = grid.origin
+    right, top = left + grid.width * grid.resolution, bottom + grid.height * grid.resolution
+    low, high = value_range(values)
+    if values is findings.std:
+        low, high = 0.0, high or 1.0
+    elif high - low <= 1e-9 * abs(high):
+        low, high = low - (abs(low) * 0.01 or 1.0), high + (abs(high) * 0.01 or 1.0)
+    image = axes.imshow(
+        values,
+        colours,
+        Normalize(low, high),
+        aspect="auto",
+        interpolation="nearest",
+        origin="lower",
+        extent=(left, right, bottom, top),
+    )
+    axes.set(xlim=(left, right), ylim=(bottom, top), facecolor="#eeeeee")
+    axes.set_title(title, fontsize=11, y=1)
+    east_north = findings.datum is not None and findings.datum.yaw == 0
+    axes.set_xlabel("x (m east)" if east_north else "x (m)", fontsize=9)
+    axes.set_ylabel("y (m north)" if east_north else "y (m)", fontsize=9)
+    inches = axes.bbox.size / _DPI
+    axes.xaxis.set_major_locator(MaxNLocator(max(1, int(inches[0] / 0.75)), min_n_ticks=1))
+    axes.yaxis.set_major_locator(MaxNLocator(max(2, int(inches[1] / 0.55))))
+    axes.ticklabel_format(style="plain", useOffset=False, useMathText=False)
+    axes.tick_params(labelsize=8)
+    bar = figure.add_axes((box.x1 + 0.01, box.y0, 0.014, box.height))
+    figure.colorbar(
+        image,
+        cax=bar,
+        ticks=MaxNLocator(max(2, int(inches[1] / 0.5))),
+        format=FuncFormatter(lambda value, _: figures(value, high - low)),
+    )
+    bar.tick_params(labelsize=8)
+
+
+def _draw_track(axes: Axes, track: Floats) -> None:
+    """A line where the places follow one another, and dots for samples taken here and there."""
+    if not len(track):
+        return
+    steps = np.hypot(*np.diff(track, axis=0).T)
+    usual = np.median(steps[steps > 0]) if steps.any() else math.inf
+    driven = usual < np.ptp(track, axis=0).max() / 50
+    if driven:
+        track = np.insert(track, 1 + np.flatnonzero(steps > _JUMP * usual), np.nan, axis=0)
+    style, size, label = (".-", 0.8, "track") if driven else (".", 3, "readings")
+    axes.plot(*track.T, style, color="navy", linewidth=0.6, markersize=size, label=label)
+
+
+def _draw_places(mean: Axes, std: Axes, findings: Findings) -> None:
+    if findings.asked is not None and len(points := findings.asked.points):
+        size = 5 if len(points) <= 200 else 2
+        shown = points[:: math.ceil(len(points) / 2000)]
+        mean.plot(*shown.T, "D", mfc="white", mec="black", mew=0.6, ms=size, label="asked places")
+    label = "minimum" if findings.minimize else "peak"
+    (star,) = mean.plot(*findings.peak.point, "*", mfc="red", mec="white", ms=15, label=label)
+    star.set_clip_on(
+        not mean.viewLim.padded(findings.grid.resolution).contains(*findings.peak.point)
+    )
+    if findings.suggested is not None and len(points := findings.suggested.points):
+        numbered = len(points) <= _MOST_NUMBERED
+        std.plot(
+            *points.T,
+            "o--",
+            color="#00695c",
+            mfc="white",
+            linewidth=0.9,
+            ms=12 if numbered else 4,
+            clip_on=False,
+            zorder=3,
+            label="measure next",
+        )
+        for order, (x, y) in enumerate(points if numbered else (), start=1):
+            std.text(x, y, str(order), ha="center", va="center_baseline", fontsize=7, zorder=4)
