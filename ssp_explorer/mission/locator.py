@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.glitches import Gate, Pose
 from ssp_explorer.mission.poses import Odometer, Point, PoseBuffer, Position
 from ssp_explorer.mission.sensor import Sensor, SensorStream
@@ -24,6 +26,9 @@ _HISTORY = 30.0  # seconds by which a reading may be late
 _SAME_TRANSFORM = 0.02  # seconds; readings this close in time share one look-up
 _CORRECTION = 2.0  # metres by which localisation may move the robot without being doubted
 _ASTRAY = 10e3  # metres beyond the area, where only a lost localiser puts a robot
+_BASE = "base_link"
+_LONGEST_ARM = 20.0  # metres; a header's frame that is farther off is not on the robot
+_AGREEING, _AGREE_WITHIN = 3, 100.0  # fixes in a row, and metres, that make an origin
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,50 @@ class _Waiting(NamedTuple):
 def history(settings: SensingSettings) -> float:
     """Seconds for which poses and transforms must be kept."""
     return max(_HISTORY, 2 * settings.pose_timeout) + Sensor(settings).lag
+
+
+def base_frames(robot_frame: str, namespace: str) -> list[str]:
+    """The frames in tf that may be the robot's, the likeliest first."""
+    prefix = namespace.strip("/")
+    return [robot_frame] if robot_frame else [f"{prefix}/{_BASE}", _BASE] if prefix else [_BASE]
+
+
+def find_mount(
+    lookup: Callable[[str, None, str], Transform | None],
+    bodies: Sequence[str],
+    sensor_frame: str,
+    header_frame: str,
+    world: Collection[str],
+) -> Transform | None:
+    """Where the sensor sits on the first of `bodies` that tf links it to.
+
+    `header_frame` stands in for an empty `sensor_frame`, unless it is one of the `world`'s.
+    """
+    frame = sensor_frame or ("" if header_frame in world else header_frame)
+    arm = next(filter(None, (lookup(frame, None, body) for body in bodies if frame)), None)
+    # A header may name any frame, such as odom. Only a fixed one nearby is surely a mount.
+    if arm and not sensor_frame and (arm.stamp or math.hypot(*arm.translation) > _LONGEST_ARM):
+        return None
+    return arm
+
+
+class Origin:
+    """Settles on the first of a few fixes in a row that agree, as the very first may be wild."""
+
+    def __init__(self, known: Datum | None = None) -> None:
+        self.settled = self._candidate = known
+        self._agreeing = 0
+
+    def add(self, latitude: float, longitude: float) -> None:
+        """Take in a fix."""
+        if self.settled:
+            return
+        near, fix = self._candidate, (latitude, longitude)
+        if near is None or math.hypot(*near.to_metres([fix])[0]) > _AGREE_WITHIN:
+            self._candidate, self._agreeing = Datum(*fix), 0
+        self._agreeing += 1
+        if self._agreeing >= _AGREEING:
+            self.settled = self._candidate
 
 
 class Locator:

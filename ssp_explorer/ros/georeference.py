@@ -11,6 +11,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
 from ssp_explorer.mission.geo import Datum
+from ssp_explorer.mission.locator import Origin
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.planning import Area
 from ssp_explorer.ros.endpoints import subscribe
@@ -20,7 +21,6 @@ from ssp_explorer.settings import SettingError, Settings
 _SERVICE, _WITNESS = "fromLL", "odometry/gps"
 _ASK_EVERY = 2.0  # seconds
 _SAME_PLACE = 0.05  # metres by which two datums may differ and be one
-_AGREEING, _AGREE_WITHIN = 3, 100.0  # fixes in a row, and metres, that make an origin
 _FARTHEST = 200e3  # metres from the origin to the area
 
 
@@ -37,8 +37,7 @@ class Georeference:
         self.zones: list[Area] = []
         self._node, self._settings, self._saved = node, settings, saved
         self._site = settings.site()
-        self._near = self._site.centre if self._site else None  # a place at which to ask
-        self._agreeing = 0
+        self._near = Origin(self._site.centre if self._site else None)  # a place at which to ask
         self._navsat: _NavSat | None = None
         self._given = bool(settings.datum)
         self._own = False
@@ -55,8 +54,8 @@ class Georeference:
         """A fix in the global frame, or None while there is no datum."""
         if self.datum is None:
             self._own = self._settings.navigator == "none"
-            self._settle_near(Datum(latitude, longitude))
-            if self._own and (origin := self._saved or self._settled()):
+            self._near.add(latitude, longitude)
+            if self._own and (origin := self._saved or self._near.settled):
                 self._adopt(origin)
         if self.datum is None:
             return None
@@ -65,7 +64,7 @@ class Georeference:
 
     def update(self) -> None:
         """Keep asking robot_localization, whose datum is set late and may be set again."""
-        if self._given or self._own or (near := self._settled()) is None:
+        if self._given or self._own or (near := self._near.settled) is None:
             return
         self._navsat = self._navsat or _NavSat(self._node, self._settings.global_frame)
         if found := self._navsat.poll(near):
@@ -84,16 +83,6 @@ class Georeference:
             f"the place of frame '{self._settings.global_frame}' on Earth is unknown: "
             f"set parameter 'datum', or use robot_localization ({self._navsat.problem})"
         )
-
-    def _settle_near(self, fix: Datum) -> None:
-        if self._settled():
-            return
-        if self._near is None or np.hypot(*self._near.to_metres([fix[:2]])[0]) > _AGREE_WITHIN:
-            self._near, self._agreeing = fix, 0
-        self._agreeing += 1
-
-    def _settled(self) -> Datum | None:
-        return self._near if self._site or self._agreeing >= _AGREEING else None
 
     def _adopt(self, datum: Datum) -> None:
         self.datum = datum

@@ -9,24 +9,14 @@ from typing import Any
 
 from rclpy.node import Node
 
-from ssp_explorer.mission.fields import stamp_of
-from ssp_explorer.mission.geo import on_earth
-from ssp_explorer.mission.locator import Locator, Transform
+from ssp_explorer.mission.fields import FIX_TYPE, POSE_TYPES, fix_of, pose_of, stamp_of
+from ssp_explorer.mission.locator import Locator, Transform, base_frames, find_mount
 from ssp_explorer.ros.frames import TfFrames
 from ssp_explorer.ros.georeference import Georeference
 from ssp_explorer.ros.topics import CLOCK_ADVICE, Topic
 from ssp_explorer.settings import Settings
 
-_FIX = "sensor_msgs/msg/NavSatFix"
-_TYPES = (
-    "nav_msgs/msg/Odometry",
-    "geometry_msgs/msg/PoseStamped",
-    "geometry_msgs/msg/PoseWithCovarianceStamped",
-    _FIX,
-)
-_BASE = "base_link"
 _DISCOVERY = 2.0  # seconds in which odom's silence is no reason to turn to tf
-_LONGEST_ARM = 20.0  # metres; a header's frame that is farther off is not on the robot
 
 
 class Tracker:
@@ -41,11 +31,9 @@ class Tracker:
         earth: Georeference,
         locator: Locator,
     ) -> None:
-        self.topic = Topic(node, "odom", clock, self._on_pose, _TYPES)
+        self.topic = Topic(node, "odom", clock, self._on_pose, (*POSE_TYPES, FIX_TYPE))
         self._settings, self._frames, self._earth, self._locator = settings, frames, earth, locator
-        prefix = node.get_namespace().strip("/")
-        usual = [f"{prefix}/{_BASE}", _BASE] if prefix else [_BASE]
-        self._bases = [settings.robot_frame] if settings.robot_frame else usual
+        self._bases = base_frames(settings.robot_frame, node.get_namespace())
         self._body = ""  # the frame whose poses these are, if they say
         self._from_tf = False
         self._started = time.monotonic()
@@ -81,13 +69,16 @@ class Tracker:
                 f"'{self._frames.global_frame}', but {self._frames.cause()}"
             )
         elif silence := self.topic.silence(now, timeout):
-            return f"{silence}, and there is no '{_BASE}' to follow: {self._frames.cause()}"
+            base = self._bases[-1]
+            return f"{silence}, and there is no '{base}' to follow: {self._frames.cause()}"
         elif now - self._valid > timeout:
             flaw = (
-                "messages with no fix" if self.topic.type_name == _FIX else "NaN or infinite poses"
+                "messages with no fix"
+                if self.topic.type_name == FIX_TYPE
+                else "NaN or infinite poses"
             )
             return f"{name} carries only {flaw}"
-        elif self.topic.type_name == _FIX and self._earth.datum is None:
+        elif self.topic.type_name == FIX_TYPE and self._earth.datum is None:
             return None  # The georeference says why.
         if abs(now - self._stamp) > timeout:
             return (
@@ -113,7 +104,7 @@ class Tracker:
 
     @property
     def _headless(self) -> bool:
-        return self.topic.type_name == _FIX and not self._from_tf
+        return self.topic.type_name == FIX_TYPE and not self._from_tf
 
     def _on_pose(self, now: float, message: Any) -> None:
         if self._from_tf:
@@ -123,17 +114,11 @@ class Tracker:
             self._valid, self._stamp = now, stamp
 
     def _take_pose(self, stamp: float, message: Any) -> bool:
-        pose, speed = getattr(message.pose, "pose", message.pose), 0.0
-        if hasattr(message, "twist"):
-            self._body, velocity = message.child_frame_id, message.twist.twist.linear
-            speed = math.hypot(velocity.x, velocity.y)
-        p, q, frame = pose.position, pose.orientation, message.header.frame_id
-        return self._locator.add_pose(stamp, frame, (p.x, p.y, p.z), (q.x, q.y, q.z, q.w), speed)
+        self._body = getattr(message, "child_frame_id", self._body)
+        return self._locator.add_pose(stamp, *pose_of(message))
 
     def _take_fix(self, stamp: float, message: Any) -> bool:
-        place = (message.latitude, message.longitude)
-        # Receivers that are still searching send zeros. Status -2 only means that it was not set.
-        if message.status.status == -1 or place == (0, 0) or not on_earth(place):
+        if (place := fix_of(message)) is None:
             self._locator.dropped_poses += 1
             return False
         if point := self._earth.project(*place):
@@ -159,15 +144,8 @@ class Tracker:
 
     def _mount(self, header_frame: str) -> None:
         named = self._settings.sensor_frame
-        if header_frame in (self._frames.global_frame, self._locator.frame.lstrip("/")):
-            header_frame = ""
-        arm = self._arm(named or header_frame) if named or header_frame else None
-        # A header may name any frame, such as odom. Only a fixed one nearby is surely a mount.
-        if arm and not named and (arm.stamp or math.hypot(*arm.translation) > _LONGEST_ARM):
-            arm = None
+        bodies = [] if self._headless else [self._body] if self._body else self._bases
+        world = self._frames.global_frame, self._locator.frame.lstrip("/")
+        arm = find_mount(self._frames.lookup, bodies, named, header_frame, world)
         self._unmounted = bool(named) and arm is None and self._locator.poses.latest is not None
         self._locator.arm = (arm or Transform()).translation
-
-    def _arm(self, frame: str) -> Transform | None:
-        bodies = [] if self._headless else [self._body] if self._body else self._bases
-        return next(filter(None, (self._frames.lookup(frame, None, body) for body in bodies)), None)
