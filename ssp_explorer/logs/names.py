@@ -1,0 +1,149 @@
+"""What the name of a column says about it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+METRES = {"m": 1.0, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "ft": 0.3048}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
+
+
+def _spellings(**words: str) -> dict[str, str]:
+    return {word: key for key, others in words.items() for word in (key, *others.split())}
+
+
+_UNITS = _spellings(
+    m="metre metres meter meters",
+    km="kilometres kilometers",
+    cm="centimetres centimeters",
+    mm="millimetres millimeters",
+    ft="feet foot",
+    deg="degree degrees dd degn dege",
+    rad="radians",
+    s="sec secs second seconds",
+    ms="msec millis milliseconds",
+    us="usec usecs μs micros microseconds",
+    ns="nsec nsecs nanosec nanoseconds",
+    min="minutes",
+    h="hr hours",
+    d="days",
+)
+_AXES = _spellings(
+    x="east easting eastings",
+    y="north northing northings",
+    lat="latitude",
+    lon="longitude long lng",
+)
+_POSITION = {
+    "pos",
+    "position",
+    "pose",
+    "translation",
+    "point",
+    "location",
+    "loc",
+    "coord",
+    "coordinate",
+    "utm",
+    "local",
+    "map",
+    "odom",
+    "robot",
+    "gps",
+    "gnss",
+    "enu",
+    "wgs",
+    "decimal",
+}
+_NOT_POSITION = {
+    "std",
+    "sd",
+    "sigma",
+    "var",
+    "err",
+    "error",
+    "acc",
+    "accel",
+    "accuracy",
+    "vel",
+    "velocity",
+    "speed",
+    "delta",
+    "goal",
+    "target",
+    "home",
+}
+_TIME = {"time", "timestamp", "stamp", "date", "datetime", "epoch", "utc", "elapsed", "clock"}
+_ID = {
+    "id",
+    "fid",
+    "objectid",
+    "index",
+    "idx",
+    "seq",
+    "sequence",
+    "no",
+    "nr",
+    "row",
+    "rec",
+    "recs",
+    "record",
+    "step",
+}
+_LABEL = {"sample", "point", "station", "site", "frame", "number"}
+_VALUE = {"value", "val", "reading", "measurement"}
+
+
+class Meaning(NamedTuple):
+    """A role, which is x, y, lat, lon, value, time, "time?", id or empty, and a known unit."""
+
+    role: str
+    unit: str
+
+
+def meaning(name: str) -> Meaning:
+    """`Lat_deg` is a latitude, `pose.position.x [mm]` is x, and `orientation.x` is neither."""
+    bare = re.sub(r"(?<=.)[\[(].*[\])]", "", name)
+    words, unit = _words(bare), unit_in(" ".join(re.findall(r"[\[(](.*?)[\])]", name)))
+    if words[-2:] in (["degrees", "north"], ["degrees", "east"], ["deg", "n"], ["deg", "e"]):
+        words.pop()
+    if words and words[-1] in _UNITS:
+        unit = _UNITS[words.pop()]
+        if words[-1:] == ["in"]:
+            words.pop()
+    return Meaning(_role(words, unit), unit)
+
+
+def unit_in(text: str) -> str:
+    """The unit that `text` is, as under a name or in brackets after it, if it is a known one."""
+    words = _words(text.replace("°", " deg "))
+    if "deg" in map(_UNITS.get, words):
+        return "deg"
+    return _UNITS.get(words[0], "") if len(words) == 1 else ""
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def _role(words: list[str], unit: str) -> str:
+    if not words:
+        return "time?" if unit in SECONDS else ""
+    first, last, whole = words[0], words[-1], "".join(words)
+    if first in _AXES and _POSITION.issuperset(words[1:]):
+        return _AXES[first]
+    if last in _AXES and _NOT_POSITION.isdisjoint(words):
+        if _AXES[last] in ("lat", "lon") or words[-2] in _POSITION:
+            return _AXES[last]
+    # Names in one letter case have no breaks between their words.
+    for word, axis in _AXES.items():
+        if word in whole and _POSITION & {whole.removeprefix(word), whole.removesuffix(word)}:
+            return axis
+    if whole in _VALUE:
+        return "value"
+    if _TIME.issuperset(words):
+        return "time"
+    if whole == "t" or whole.endswith(tuple(_TIME)) or _TIME & set(words) or unit in SECONDS:
+        return "time?"  # T may be a temperature, and counts_per_sec is no time
+    return "id" if last in _ID or whole in _LABEL else ""
