@@ -78,7 +78,8 @@ def _write_arrays(findings: Findings, path: Path) -> None:
         "resolution": float(findings.grid.resolution),
     }
     known = {"datum": findings.datum, "quantity": findings.quantity, "units": findings.units}
-    np.savez(path, **arrays, **{name: value for name, value in known.items() if value})
+    arrays |= {name: value for name, value in known.items() if value}
+    np.savez(path, **arrays)
 
 
 def _stale(findings: Findings, folder: Path) -> list[str]:

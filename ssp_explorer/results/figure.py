@@ -8,9 +8,9 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import Normalize
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 from PIL import Image
 
 from ssp_explorer.arrays import Floats
@@ -29,7 +29,7 @@ _JUMP = 10  # times the usual step: not driven, or not recorded
 def draw(findings: Findings) -> bytes:
     """A PNG of the mean with the peak and the asked places, and the uncertainty with the routes."""
     figure, (mean, std), stretched = _layout(findings.grid.width / findings.grid.height)
-    note = " (axes not to the same scale)" if stretched else ""
+    note = " (axes not to scale)" if stretched else ""
     _draw_layer(mean, findings, findings.mean, "viridis", "Mean" + note)
     _draw_layer(std, findings, findings.std, "Oranges", "Uncertainty (1 s.d.)")
     _draw_track(std, findings.track)
@@ -67,14 +67,15 @@ def _draw_layer(axes: Axes, findings: Findings, values: Floats, colours: str, ti
     left, bottom = grid.origin
     right, top = left + grid.width * grid.resolution, bottom + grid.height * grid.resolution
     low, high = value_range(values)
-    if values is findings.std:
+    logarithmic = findings.log_scale and 0 < 100 * low < high
+    if values is findings.std and not logarithmic:
         low, high = 0.0, high or 1.0
     elif high - low <= 1e-9 * abs(high):
         low, high = low - (abs(low) * 0.01 or 1.0), high + (abs(high) * 0.01 or 1.0)
     image = axes.imshow(
         values,
         colours,
-        Normalize(low, high),
+        (LogNorm if logarithmic else Normalize)(low, high),
         aspect="auto",
         interpolation="nearest",
         origin="lower",
@@ -85,19 +86,24 @@ def _draw_layer(axes: Axes, findings: Findings, values: Floats, colours: str, ti
     east_north = findings.datum is not None and findings.datum.yaw == 0
     axes.set_xlabel("x (m east)" if east_north else "x (m)", fontsize=9)
     axes.set_ylabel("y (m north)" if east_north else "y (m)", fontsize=9)
-    inches = axes.bbox.size / _DPI
-    axes.xaxis.set_major_locator(MaxNLocator(max(1, int(inches[0] / 0.75)), min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(max(2, int(inches[1] / 0.55))))
+    inches = np.array(axes.bbox.size) / _DPI
+    axes.xaxis.set_major_locator(_ticks(inches[0] / 0.6))
+    axes.yaxis.set_major_locator(_ticks(inches[1] / 0.4))
     axes.ticklabel_format(style="plain", useOffset=False, useMathText=False)
     axes.tick_params(labelsize=8)
     bar = figure.add_axes((box.x1 + 0.01, box.y0, 0.014, box.height))
     figure.colorbar(
         image,
         cax=bar,
-        ticks=MaxNLocator(max(2, int(inches[1] / 0.5))),
-        format=FuncFormatter(lambda value, _: figures(value, high - low)),
+        ticks=LogLocator() if logarithmic else _ticks(inches[1] / 0.4),
+        format=FuncFormatter(lambda value, _: figures(value, 0 if logarithmic else high - low)),
     )
     bar.tick_params(labelsize=8)
+    bar.minorticks_off()
+
+
+def _ticks(most: float) -> MaxNLocator:
+    return MaxNLocator(max(1, int(most)), steps=[1, 2, 5, 10], min_n_ticks=1 if most < 2 else 2)
 
 
 def _draw_track(axes: Axes, track: Floats) -> None:

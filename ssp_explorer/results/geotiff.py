@@ -18,9 +18,10 @@ from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.maps import Grid
 
 WRITER = "ssp_explorer"
+LOCAL_CRS, EARTH_CRS = "Local frame", "WGS 84 / local azimuthal equidistant"
 PIXEL_SCALE, TIE_POINT, TRANSFORMATION = 33550, 33922, 34264
-_KEYS, _DOUBLES, _TEXTS = 34735, 34736, 34737
-_GDAL_METADATA, _GDAL_NODATA = 42112, 42113
+_KEYS, _DOUBLES, TEXTS = 34735, 34736, 34737
+_GDAL_METADATA, GDAL_NODATA = 42112, 42113
 _USER_DEFINED = 32767
 
 Tags = dict[int, tuple[int, object]]  # the type and the value of each
@@ -35,7 +36,7 @@ def write_geotiff(
         **_placement(grid, 0.0 if datum is None else datum.yaw),
         **_crs(datum),
         _GDAL_METADATA: (TiffTags.ASCII, _band_labels(name, units)),
-        _GDAL_NODATA: (TiffTags.ASCII, "nan"),
+        GDAL_NODATA: (TiffTags.ASCII, "nan"),
     }
     directory = ImageFileDirectory_v2()
     for tag, (kind, value) in tags.items():
@@ -64,18 +65,17 @@ def _crs(datum: Datum | None) -> Tags:
     keys: dict[int, int | float | str] = {
         1024: _USER_DEFINED,  # GTModelType
         1025: 1,  # GTRasterType: a pixel is an area
-        1026: "Local frame",  # GTCitation
+        1026: LOCAL_CRS,  # GTCitation
         3076: 9001,  # ProjLinearUnits: metres
     }
     if datum is not None:
-        name = "WGS 84 / local azimuthal equidistant"
         keys |= {
             1024: 1,  # projected
-            1026: name,
+            1026: EARTH_CRS,
             2048: 4326,  # GeodeticCRS: WGS 84
             2054: 9102,  # GeogAngularUnits: degrees
             3072: _USER_DEFINED,  # ProjectedCRS
-            3073: name,  # ProjectedCitation
+            3073: EARTH_CRS,  # ProjectedCitation
             3074: _USER_DEFINED,  # Projection
             3075: 12,  # ProjMethod: azimuthal equidistant
             3082: 0.0,  # ProjFalseEasting
@@ -88,14 +88,14 @@ def _crs(datum: Datum | None) -> Tags:
     texts = ""
     for key, value in sorted(keys.items()):
         if isinstance(value, str):
-            entries += [key, _TEXTS, len(value) + 1, len(texts)]
+            entries += [key, TEXTS, len(value) + 1, len(texts)]
             texts += value + "|"
         elif isinstance(value, float):
             entries += [key, _DOUBLES, 1, len(doubles)]
             doubles.append(value)
         else:
             entries += [key, 0, 1, value]
-    tags: Tags = {_KEYS: (TiffTags.SHORT, tuple(entries)), _TEXTS: (TiffTags.ASCII, texts)}
+    tags: Tags = {_KEYS: (TiffTags.SHORT, tuple(entries)), TEXTS: (TiffTags.ASCII, texts)}
     if doubles:
         tags[_DOUBLES] = (TiffTags.DOUBLE, tuple(doubles))
     return tags

@@ -31,7 +31,7 @@ th, td { text-align: left; vertical-align: top; padding: 1px 10px 1px 0 }
 th, .note { font-weight: normal; color: #586174 }
 .facts th { width: 42% }
 .places { font-size: .9em }
-.places th, .places td { text-align: right }
+.places th, .places td, .counts td { text-align: right; white-space: nowrap }
 .verdict { margin: .8em 0; padding: .5em .8em; background: #f1f4f8; border-left: 4px solid #586174 }
 @media screen and (max-width: 760px) { section { width: 100% } }
 @media print { body { font-size: 8.5pt; margin: 0; padding: 0 } }
@@ -58,7 +58,7 @@ def write_report(findings: Findings, path: Path) -> None:
         _facts("Minimum" if findings.minimize else "Peak", _peak(findings)),
         _facts("Check on held-out readings", _check(findings)),
         _facts("Map", _model(findings)),
-        _facts("Rows", _rows_used(findings)),
+        _facts("Rows", _rows_used(findings), "counts"),
         _places("Asked places", findings.asked, findings, "at.csv"),
         _places("Where to measure next, in order", findings.suggested, findings, "next.csv"),
         "</main>\n</body>\n</html>\n",
@@ -75,11 +75,11 @@ def verdict(validation: Validation | None) -> str:
         return "The held-out readings were all the same, so they cannot tell how good this map is."
     share = error / spread
     if share < 0.5:
-        skill = "predicts readings that it has not seen well"
+        skill = "well"
     elif share < 0.9:
-        skill = "predicts readings that it has not seen only roughly"
+        skill = "only roughly"
     else:
-        skill = "predicts readings that it has not seen little or no better than their average"
+        skill = "little or no better than their average does"
     # Chance alone moves the share inside by this much, when there are few.
     slack = max(0.05, 2 * math.sqrt(0.95 * 0.05 / max(count, 1)))
     if held < 0.95 - slack:
@@ -90,7 +90,7 @@ def verdict(validation: Validation | None) -> str:
         honesty = "is about right"
     caveat = f" Only {count} were held out, so this check is weak." if count < _FEW_HELD_OUT else ""
     return (
-        f"The map {skill}: its error is {share:.0%} of their spread. "
+        f"The map predicts held-out readings {skill}: its error is {share:.0%} of their spread. "
         f"Its uncertainty {honesty}: {held:.0%} of them fell inside their 95% intervals.{caveat}"
     )
 
@@ -126,13 +126,13 @@ def _model(findings: Findings) -> dict[str, str]:
     facts = {
         "Range of the mean": f"{figures(low, high - low)} to {_amount(high, findings, high - low)}",
         "Learned length scale": f"{figures(findings.length_scale)} m",
-        "Learned noise of a reading": noise,
+        "Learned noise (s.d.)": noise,
         "Cells": f"{grid.width} × {grid.height}, of {figures(grid.resolution)} m",
     }
     if datum is not None:
-        turn = f"; x points {math.degrees(datum.yaw):.1f}° anticlockwise from east"
-        origin = f"{datum.latitude:.7f}, {datum.longitude:.7f}"
-        facts["x = y = 0 (WGS 84)"] = origin + (turn if datum.yaw else "")
+        facts["x = y = 0 (WGS 84)"] = f"{datum.latitude:.7f}, {datum.longitude:.7f}"
+        if datum.yaw:
+            facts["Direction of x"] = f"{math.degrees(datum.yaw):.1f}° anticlockwise from east"
     return facts
 
 
@@ -166,8 +166,8 @@ def _amount(value: float, findings: Findings, scale: float = 0.0) -> str:
     return f"{figures(value, scale)} {findings.units}".strip()
 
 
-def _facts(title: str, facts: dict[str, str]) -> str:
-    return _section(title, f'<table class="facts">{_rows(facts.items(), "td")}</table>')
+def _facts(title: str, facts: dict[str, str], style: str = "facts") -> str:
+    return _section(title, f'<table class="{style}">{_rows(facts.items(), "td")}</table>')
 
 
 def _section(title: str, markup: str) -> str:

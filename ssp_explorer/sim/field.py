@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ssp_explorer.arrays import Bools, Floats, Grid, as_position, side_of
+from ssp_explorer.sim.field_file import read_arrays, read_field
 
 DEFAULT_FIELD = "jacksboro"
 # The real cells are about 80 m wide. At this size the terrain fits a ground robot's yard.
@@ -60,17 +59,17 @@ class Field:
 
     @classmethod
     def load(cls, source: str | Path = DEFAULT_FIELD) -> Field:
-        """Load "jacksboro", or an .npz file that holds `values` and `cell_size`."""
+        """Load "jacksboro", a GeoTIFF, a fitted map, or an .npz with `values` and `cell_size`."""
         if source == DEFAULT_FIELD:
             from matplotlib import cbook  # slow to import, and only this field needs it
 
             sample = cbook.get_sample_data("jacksboro_fault_dem.npz", asfileobj=False)
-            (north_up,) = _read_arrays(Path(str(sample)), "elevation")
+            north_up = read_arrays(Path(str(sample)), ["elevation"])["elevation"]
             return cls(north_up[::-1], _JACKSBORO_CELL_SIZE, name=DEFAULT_FIELD)
         path = Path(source).expanduser()
         try:
-            values, cell_size = _read_arrays(path, "values", "cell_size")
-            return cls(values, cell_size, name=path.stem)
+            values, cell_size, origin = read_field(path)
+            return cls(values, cell_size, name=path.stem or path.resolve().name, origin=origin)
         except ValueError as error:
             raise ValueError(f"cannot use '{path}' as a field: {error}") from None
 
@@ -105,15 +104,3 @@ class Field:
         smooth = ndimage.map_coordinates(self._filled, cells, order=1, mode="nearest")
         own_cell = ndimage.map_coordinates(self.values, cells, order=0, mode="nearest")
         return np.where(self.contains(points) & np.isfinite(own_cell), smooth, np.nan)
-
-
-def _read_arrays(path: Path, *names: str) -> list[NDArray[np.generic]]:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if not set(names) <= set(archive.files):
-                raise ValueError(f"expected the arrays {list(names)}, found {archive.files}")
-            return [archive[name] for name in names]
-    except OSError as error:
-        raise ValueError(error.strerror or str(error)) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise ValueError("it is not an .npz file, or it is damaged") from None

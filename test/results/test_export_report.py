@@ -1,0 +1,95 @@
+"""The report's words, and its picture on awkward maps."""
+
+import html
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_findings import hill, places
+
+from ssp_explorer.mission.geo import Datum
+from ssp_explorer.results.export import export
+from ssp_explorer.results.findings import Validation
+from ssp_explorer.results.numbers import figures
+from ssp_explorer.results.report import verdict
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+
+def page_of(findings, folder):
+    with ThreadPoolExecutor() as pool:  # as the node does
+        return pool.submit(export, findings, folder).result()[0].read_text(encoding="utf-8")
+
+
+def test_the_report_states_the_findings(tmp_path):
+    findings = hill(datum=Datum(-33.9, 151.2, 0.6))
+    findings = replace(findings, asked=places(findings, 14), suggested=places(findings, 3))
+    page = page_of(findings, tmp_path)
+    latitude, longitude = findings.datum.to_degrees(findings.peak.point)[0]
+    words = " ".join(re.sub("<[^>]*>", " ", page).split())
+    for expected in (
+        "25 ± 0.1 °C",
+        f"{latitude:.7f}, {longitude:.7f}",
+        "length scale 12.3 m",
+        "0.456 °C",
+        "no value 12",
+        "(RMSE) 0.5 °C",
+        "94%",
+        "first 10 of 14",
+        "measure next",
+    ):
+        assert expected in words
+    assert re.findall(r'(?:src|href)="(\w+):', page) == ["data"]
+
+
+def test_the_user_s_text_stays_text(tmp_path):
+    text = '<b id="x">$\\oops{$ 温 &amp;'
+    findings = hill(quantity=text, units=text, description=text, title=text + "\udce9")
+    page = page_of(replace(findings, dropped={text: 1}, minimize=True, log_scale=True), tmp_path)
+    assert "<b " not in page and html.escape(text) in page
+    assert "Minimum" in page and "45.6% of its value" in page
+
+
+@pytest.mark.parametrize(
+    "findings",
+    [
+        hill(mean=np.zeros((30, 40)), std=np.zeros((30, 40)), track=np.zeros((0, 2))),
+        hill(mean=10 ** (hill().mean - 25), log_scale=True),
+        hill(1, 1, track=np.array([(-19.0, 11.0)]), readings=1, validation=None),
+        hill(300, 1, origin=(612345.6, 5123456.7), resolution=0.01),
+        hill(1, 300, mean=np.full((300, 1), np.nan), std=np.full((300, 1), np.nan)),
+    ],
+    ids=["constant", "decades", "one reading", "wide and far", "tall and empty"],
+)
+def test_awkward_maps_are_drawn(tmp_path, findings):
+    assert "data:image/png" in page_of(findings, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("count", "error", "spread", "held", "expected"),
+    [
+        (500, 1, 4, 0.94, "well.*25%.*about right"),
+        (500, 3, 4, 0.7, "roughly.*too small"),
+        (500, 5, 4, 1.0, "no better.*cautious"),
+        (6, 1, 4, 5 / 6, "about right.*weak"),
+        (500, 0, 0, 1.0, "all the same"),
+    ],
+)
+def test_the_verdict_follows_the_numbers(count, error, spread, held, expected):
+    assert re.search(expected, verdict(Validation("", count, error, spread, held)))
+
+
+@pytest.mark.parametrize(
+    ("value", "scale", "expected"),
+    [
+        (12345.6, 0, "12346"),
+        (101325.257, 2.0, "101325.26"),
+        (4.81234e-5, 2e-7, "4.8123e-05"),
+        (-0.0, 0, "0"),
+        (np.nan, 0, "unknown"),
+    ],
+)
+def test_numbers_keep_the_figures_that_matter(value, scale, expected):
+    assert figures(value, scale) == expected
