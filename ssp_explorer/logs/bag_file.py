@@ -11,10 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from rosbags import rosbag1, rosbag2
+from rosbags import rosbag2
 from rosbags.interfaces import Connection
 
 from ssp_explorer.logs.bag_paths import format_of, resolve, storage_files
+from ssp_explorer.logs.bag_ros1 import ChunkReader
 from ssp_explorer.logs.bag_types import Definitions
 
 _REPAIRS = {".bag": "rosbag reindex", ".mcap": "mcap recover", ".db3": "sqlite3 FILE .recover"}
@@ -108,7 +109,7 @@ class Bag:
     def _make_reader(self) -> Any:
         path = self.path
         if self._format == ".bag":
-            return rosbag1.Reader(path)
+            return ChunkReader(path)
         # rosbags goes by the suffix, and puts the path into a URI unescaped.
         if set(str(path)) & set("?#%") or (path.is_file() and path.suffix != self._format):
             path = Path(self._stack.enter_context(TemporaryDirectory()), f"bag{self._format}")

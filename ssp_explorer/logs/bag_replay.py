@@ -109,7 +109,7 @@ class Replay:
         bag, poses, tree, held = self._bag, self._poses, self._tree, self._held
         sensor, read, stamped = self._sensor.topic, self._sensor.read, self._stamped
         # A recorder may hear the static transforms after the first readings.
-        for _, _, message in reversed(bag.first(poses.tf_static, _ROWS)):
+        for _, message in reversed(bag.first(poses.tf_static, _ROWS)):
             tree.add(message, static=True)
         topics = {sensor, poses.topic, poses.tf_static, poses.tf if self._moving else ""}
         total = sum(bag.counts[topic] for topic in topics)

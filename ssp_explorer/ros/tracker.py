@@ -44,7 +44,7 @@ class Tracker:
         """Take a pose from tf if odom gives none. `header_frame` is that of the readings."""
         settings = self._settings
         if not settings.robot_frame:
-            self.topic.discover()
+            self.topic.update()
         silent = now - self.topic.heard > settings.pose_timeout
         expected = time.monotonic() - self._started >= _DISCOVERY
         # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
