@@ -19,7 +19,7 @@ from ssp_explorer.results.levels import value_range
 from ssp_explorer.results.numbers import figures
 
 _WIDTH, _DPI = 10.0, 130  # inches
-_LEFT, _RIGHT, _BELOW, _ABOVE, _LEGEND = 0.85, 0.95, 0.5, 0.32, 0.35  # inches around a map
+_LEFT, _RIGHT, _BELOW, _ABOVE, _LEGEND = 1.0, 0.85, 0.5, 0.32, 0.35  # inches around a map
 _TALLEST, _THINNEST = 4.2, 0.8  # inches of map
 _STACKED = 2.5  # width over height, from which one map goes above the other
 _MOST_NUMBERED = 30
@@ -87,15 +87,16 @@ def _draw_layer(axes: Axes, findings: Findings, values: Floats, colours: str, ti
     axes.set_xlabel("x (m east)" if east_north else "x (m)", fontsize=9)
     axes.set_ylabel("y (m north)" if east_north else "y (m)", fontsize=9)
     inches = np.array(axes.bbox.size) / _DPI
+    rungs = max(4, inches[1] / 0.4)
     axes.xaxis.set_major_locator(_ticks(inches[0] / 0.6))
-    axes.yaxis.set_major_locator(_ticks(inches[1] / 0.4))
+    axes.yaxis.set_major_locator(_ticks(rungs))
     axes.ticklabel_format(style="plain", useOffset=False, useMathText=False)
     axes.tick_params(labelsize=8)
     bar = figure.add_axes((box.x1 + 0.01, box.y0, 0.014, box.height))
     figure.colorbar(
         image,
         cax=bar,
-        ticks=LogLocator() if logarithmic else _ticks(inches[1] / 0.4),
+        ticks=LogLocator() if logarithmic else _ticks(rungs),
         format=FuncFormatter(lambda value, _: figures(value, 0 if logarithmic else high - low)),
     )
     bar.tick_params(labelsize=8)

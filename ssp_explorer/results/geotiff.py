@@ -101,11 +101,11 @@ def _crs(datum: Datum | None) -> Tags:
     return tags
 
 
-def _band_labels(name: str, units: str) -> bytes:
+def _band_labels(name: str, units: str) -> str:
     items = "".join(
         # GDAL unescapes twice.
         f'<Item name="{role.upper()}" sample="0" role="{role}">{escape(escape(text))}</Item>'
         for role, text in (("description", name), ("unittype", units))
         if text
     )
-    return f"<GDALMetadata>{items}</GDALMetadata>".encode("ascii", "xmlcharrefreplace")
+    return f"<GDALMetadata>{items}</GDALMetadata>".encode("ascii", "xmlcharrefreplace").decode()

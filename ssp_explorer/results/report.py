@@ -102,7 +102,13 @@ def _peak(findings: Findings) -> dict[str, str]:
         "Value, ± 1 s.d.": f"{figures(value, std)} ± {_amount(std, findings)}",
         "x, y": f"{x}, {y} m",
     }
-    return facts | ({"Latitude, longitude": ", ".join(degrees)} if degrees else {})
+    if degrees:
+        facts["Latitude, longitude"] = ", ".join(degrees)
+    low, high = value_range(findings.mean)
+    if (value - low if findings.minimize else high - value) > max(std, 0.02 * (high - low)):
+        extreme = _amount(low if findings.minimize else high, findings, high - low)
+        facts["Elsewhere"] = f"the mean reaches {extreme}, but no reading confirms it"
+    return facts
 
 
 def _check(findings: Findings) -> dict[str, str]:

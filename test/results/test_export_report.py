@@ -49,6 +49,7 @@ def test_the_user_s_text_stays_text(tmp_path):
     findings = hill(quantity=text, units=text, description=text, title=text + "\udce9")
     page = page_of(replace(findings, dropped={text: 1}, minimize=True, log_scale=True), tmp_path)
     assert "<b " not in page and html.escape(text) in page
+    assert "the mean reaches 20 " in page  # below the minimum that was given
     assert "Minimum" in page and "45.6% of its value" in page
 
 
