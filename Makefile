@@ -8,7 +8,7 @@ JOBS := 4
 PYTEST := OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \
   $(BIN)/python -m pytest -p pytest_timeout
 
-.PHONY: demo test test-gazebo lint setup clean
+.PHONY: benchmark demo test test-gazebo lint setup clean
 
 # Run the node against the simulator, and draw the result.
 demo:
@@ -22,6 +22,11 @@ test: setup
 test-gazebo: setup
 	@tools/setup_gazebo.sh $(VENV)
 	$(PYTEST) -o pythonpath=". test test/ros" -s test/gazebo $(ARGS)
+
+# Time the API beside its peers, each command, and the node.
+benchmark: setup
+	$(BIN)/python -m pip install --quiet --editable '.[benchmark]'
+	$(BIN)/python -m benchmarks
 
 lint: setup
 	$(BIN)/ruff check .

@@ -27,6 +27,7 @@ setup(
     install_requires=[
         "matplotlib>=3.5",
         "numpy>=1.21",
+        "pandas>=1.3",
         "pillow>=9.0",
         "pyproj>=3.3",
         "PyYAML>=5.4",
@@ -34,7 +35,12 @@ setup(
         "shapely>=1.8",
         "tqdm>=4.57",
     ],
-    extras_require={"benchmark": ["GPy>=1.13"], "test": ["pytest", "pytest-timeout"]},
+    extras_require={
+        "bags": ["rosbags>=0.10"],
+        "benchmark": ["GPy>=1.13", "scikit-learn"],
+        "geotiff": ["rasterio>=1.2"],
+        "test": ["pytest", "pytest-timeout"],
+    },
     python_requires=">=3.10",
     entry_points={
         "console_scripts": [

@@ -15,10 +15,10 @@ CELLS = 200  # to a side of a synthetic field
 def fields(seed: int) -> dict[str, Field]:
     """Every field by name. Only the synthetic ones change with `seed`."""
     real = [Field.load(DATA / "fields" / f"{name}.npz") for name in REAL]
-    return {field.name: field for field in [*real, Field.load(), *_synthetic(seed)]}
+    return {field.name: field for field in [*real, Field.load(), *synthetic(seed)]}
 
 
-def _synthetic(seed: int) -> list[Field]:
+def synthetic(seed: int) -> list[Field]:
     random = np.random.default_rng([seed, 1])
 
     def places(aspect: float) -> Floats:

@@ -1,7 +1,4 @@
-"""CPU and memory of the node with 50 Hz inputs, while it plans and drives. Linux only.
-
-Usage, with the package installed: python benchmarks/node.py [--seconds 60] [--speed 2] [--tf]
-"""
+"""CPU and memory of the node while it plans and drives. Linux only."""
 
 from __future__ import annotations
 
@@ -21,7 +18,6 @@ from tqdm import tqdm
 
 from ssp_explorer.ros.demo.processes import isolate
 
-RATE = 50.0  # Hz, of odometry and of readings
 START_WITHIN = 60.0  # seconds
 
 
@@ -78,6 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=60, help="how long to measure")
     parser.add_argument("--speed", type=float, default=2.0, help="the robot's, in m/s")
+    parser.add_argument("--rate", type=float, default=50.0, help="Hz, of odometry and readings")
     parser.add_argument("--tf", action="store_true", help="add a 50 Hz transform (needs tf2_ros)")
     args = parser.parse_args()
     isolate(os.environ)
@@ -85,7 +82,9 @@ def main() -> None:
     rclpy.init(args=[])
     with (
         tempfile.TemporaryDirectory() as folder,
-        running("ssp_explorer.ros.simulator", f"rate:={RATE}", f"speed:={args.speed}", *transform),
+        running(
+            "ssp_explorer.ros.simulator", f"rate:={args.rate}", f"speed:={args.speed}", *transform
+        ),
         running("ssp_explorer.ros", "area:=[0,0,40,34]", f"state_file:={folder}/state") as pid,
     ):
         print(measure(pid, args.seconds))

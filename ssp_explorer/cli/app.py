@@ -11,6 +11,7 @@ from ssp_explorer.cli.errors import exit_status
 
 # Each is a module here with add_options(parser) and run(args). Only the chosen one is imported.
 COMMANDS = {
+    "fit": "make a map from a log, a bag or a saved run",
     "simulate": "explore a simulated field without ROS",
     "paper": "rerun the experiment of the paper on SSP-MI",
 }
@@ -26,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary)
-        if name in words:
+        if name in words[:1]:
             command = import_module(f"{__package__}.{name}")
             subparser.description = command.__doc__
             subparser.set_defaults(run=command.run)

@@ -11,12 +11,15 @@ from typing import IO, Any
 
 from shapely.geometry import Polygon
 
+from ssp_explorer.mission.exporter import results_path
 from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.logbook import log_path
 from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.mission.state import SavedState, read_state
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import SettingError, Settings
+
+RUN_FILE = "mission.npz"  # in a run's own folder
 
 
 class StateError(SettingError):
@@ -61,7 +64,10 @@ class Archive:
             self.path = _new_run()
             return old
         kept = old.with_name(f"{old.stem}.{_now()}{old.suffix}")
-        for source, target in ((log_path(old), log_path(kept)), (old, kept)):
+        for source, target in [
+            *((of(old), of(kept)) for of in (log_path, results_path)),
+            (old, kept),
+        ]:
             if source.exists():
                 source.rename(target)
         return kept
@@ -110,4 +116,4 @@ def _now() -> str:
 
 def _new_run() -> Path:
     home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser().absolute()
-    return home / "ssp_explorer" / _now() / "mission.npz"
+    return home / "ssp_explorer" / _now() / RUN_FILE

@@ -6,11 +6,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+
+from ssp_explorer.arrays import Bools, Floats
 
 _JITTER = 1.0  # metres that a pose may move in no time
 _PATIENCE = 0.5  # seconds for which a jump must persist
 _MOST_DOUBTED = 2000  # poses; so many have persisted, whatever their stamps say
+
+# For logs: the seconds that a row counts as, the steps of the usual length that make a jump, the
+# share of steps that may be jumps, and the rows of a track and around a jump.
+_ROW, _JUMP, _MOST_JUMPS, _SHORTEST_TRACK, _CONTEXT = 0.125, 20.0, 0.03, 200, 16
 
 
 class Pose(NamedTuple):
@@ -84,17 +89,28 @@ class Gate:
         return self._follows(last._replace(values=ahead), pose)
 
 
-def tracks(
-    stamps: ArrayLike, positions: ArrayLike, max_speed: float, timeout: float
-) -> NDArray[np.int64]:
-    """For each of (n, 2) positions the number of its unbroken track, or -1 for a glitch."""
-    rows = np.column_stack([stamps, np.asarray(positions, dtype=float)[:, :2]])
-    gate, numbers = Gate(max_speed, timeout), np.full(len(rows), -1, dtype=np.int64)
-    usable = np.flatnonzero(np.isfinite(rows).all(axis=1))
-    for index, (stamp, x, y) in zip(usable.tolist(), rows[usable].tolist()):
-        for pose in gate.add(Pose(stamp, (x, y, index)))[0]:
-            numbers[int(pose.values[2])] = gate.jumps
-    return numbers
+def stray_rows(points: Floats) -> Bools:
+    """Which of a log's (n, 2) positions the gate rejects, with rows for a clock.
+
+    A log's times cannot be relied on, so a jump is a step that is far longer than most. If there
+    are many, the rows are not a track, and none is rejected.
+    """
+    stray, steps = np.zeros(len(points), dtype=bool), np.hypot(*np.diff(points, axis=0).T)
+    if len(points) < _SHORTEST_TRACK or not steps.any():
+        return stray
+    longest = _JUMP * float(np.quantile(steps[steps > 0], 0.9))
+    jumps = np.flatnonzero(steps > _JITTER + longest)
+    if len(jumps) > _MOST_JUMPS * len(steps):
+        return stray
+    # Only the rows around a jump need the gate.
+    around = np.unique((jumps[:, None] + np.arange(-_CONTEXT, _CONTEXT)).clip(0, len(points) - 1))
+    for rows in np.split(around, np.flatnonzero(np.diff(around) > 1) + 1):
+        gate, stray[rows] = Gate(longest / _ROW, math.inf), True
+        for row, (x, y) in zip(rows.tolist(), points[rows].tolist()):
+            stray[[int(pose.values[2]) for pose in gate.add(Pose(row * _ROW, (x, y, row)))[0]]] = (
+                False
+            )
+    return stray
 
 
 def _apart(one: Pose, other: Pose) -> float:

@@ -43,6 +43,17 @@ class Grid:
         """The y of each row's centre."""
         return self.origin[1] + self.resolution * (np.arange(self.height, dtype=np.float64) + 0.5)
 
+    def within(self, area: Area) -> NDArray[np.bool_]:
+        """Which cells have their centres in the area, as (height, width)."""
+        centres = np.stack(np.meshgrid(self.xs, self.ys), axis=-1)
+        return area.contains(centres.reshape(-1, 2)).reshape(centres.shape[:2])
+
+
+def real_best(best: Best, sensor: Sensor) -> Best:
+    """The best place, with its value in real units."""
+    value, variance = sensor.real(best.value, best.std**2)
+    return Best(best.point, float(value), float(np.sqrt(variance)))
+
 
 @dataclass(frozen=True)
 class Maps:
@@ -63,8 +74,7 @@ class Mapper:
     def __init__(self, area: Area, size: int) -> None:
         self._area = area
         self._grid = Grid.covering(area, size)
-        centres = np.stack(np.meshgrid(self._grid.xs, self._grid.ys), axis=-1)
-        self._inside = area.contains(centres.reshape(-1, 2)).reshape(centres.shape[:2])
+        self._inside = self._grid.within(area)
 
     def snapshot(self, explorer: Explorer, sensor: Sensor, home: Point | None) -> Maps:
         """Copy the explorer's maps, so that another thread may read them."""
@@ -82,8 +92,7 @@ class Mapper:
             "curiosity": explorer.curiosity,
         }
         if best := explorer.best():
-            value, variance = sensor.real(np.array(best.value), np.array(best.std**2))
-            best = Best(best.point, float(value), float(np.sqrt(variance)))
+            best = real_best(best, sensor)
             x, y = best.point.tolist()
             statistics.update(best_x=x, best_y=y, best_value=best.value, best_std=best.std)
         return Maps(self._area, self._grid, layers, statistics, best, list(explorer.keep_out), home)

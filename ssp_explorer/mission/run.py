@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ssp_explorer.mission.costmap import Costmap
@@ -28,7 +29,8 @@ class Run:
         wake: Callable[[], None],
         log_error: Callable[[str], object],
     ) -> None:
-        self.recorder = Recorder(path, state)
+        labels = {"units": settings.units, "minimize": settings.minimize}
+        self.recorder = Recorder(path, replace(state, labels=labels))
         self.worker = Worker(settings, state, wake, log_error, self.recorder.checkpoint)
         self.mission = Mission(settings, self.worker, navigator, state.progress)
 

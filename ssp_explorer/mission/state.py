@@ -41,7 +41,8 @@ class Checkpoint:
 class SavedState:
     """`backlog` holds the readings since the checkpoint, as rows of `Reading`.
 
-    `terms` are the settings under which places and values mean what they do here.
+    `terms` are the settings under which places and values mean what they do here, and
+    `labels` are those that results are presented with.
     """
 
     terms: dict[str, Any]
@@ -49,6 +50,7 @@ class SavedState:
     checkpoint: Checkpoint | None = None
     backlog: Floats = field(default_factory=lambda: np.empty((0, len(Reading._fields))))
     datum: tuple[float, ...] | None = None
+    labels: dict[str, Any] = field(default_factory=dict)
 
 
 def write_state(path: Path, state: SavedState) -> None:
@@ -59,6 +61,7 @@ def write_state(path: Path, state: SavedState) -> None:
         "terms": state.terms,
         "progress": asdict(state.progress),
         "datum": state.datum,
+        "labels": state.labels,
     }
     arrays: dict[str, Any] = {"backlog": state.backlog}
     if point := state.checkpoint:
@@ -111,4 +114,6 @@ def _decoded(header: dict[str, Any], arrays: dict[str, Floats]) -> SavedState:
         checkpoint.model()  # fails here, rather than in the middle of a mission
     backlog = arrays["backlog"].reshape(-1, len(Reading._fields))
     datum = header["datum"] and tuple(header["datum"])
-    return SavedState(dict(header["terms"]), progress, checkpoint, backlog, datum)
+    return SavedState(
+        dict(header["terms"]), progress, checkpoint, backlog, datum, dict(header["labels"])
+    )

@@ -15,7 +15,7 @@ from ssp_explorer.arrays import (
     positive,
     side_of,
 )
-from ssp_explorer.model.cells import POSITION, VALUE
+from ssp_explorer.model.cells import HIGH, LOW, POSITION, VALUE
 from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.intake import Intake
 from ssp_explorer.model.kernel import Hyperparameters
@@ -88,13 +88,19 @@ class FieldModel:
 
     def information(self, points: ArrayLike) -> float:
         """The mutual information, in nats, between the field and one reading at each point."""
+        covariance = self.covariance(points)
+        if not len(covariance):
+            return 0.0
+        return information(covariance, self.hyperparameters.reading_variance)
+
+    def covariance(self, points: ArrayLike) -> Floats:
+        """The field's (n, n) covariance at (n, 2) points."""
         where = as_points(points) - self._intake.anchor
         if len(where) > MOST_JOINT:
-            raise ValueError(f"information takes {MOST_JOINT:,} points at most, got {len(where):,}")
-        if not len(where):
-            return 0.0
-        posterior = self._current()
-        return information(posterior.joint_covariance(where), posterior.kernel.reading_variance)
+            raise ValueError(
+                f"information and covariance take {MOST_JOINT:,} points at most, got {len(where):,}"
+            )
+        return self._current().joint_covariance(where) if len(where) else np.empty((0, 0))
 
     def sample(self, points: ArrayLike, *, seed: int = 0) -> Floats:
         """One field that the readings allow, at (n, 2) points. The seed says which field."""
@@ -128,6 +134,12 @@ class FieldModel:
     def tiled(self) -> bool:
         """Whether local tiles add detail to the one coarse model."""
         return self._current().tiles is not None
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and the highest reading, spikes aside."""
+        cells = self._intake.store.level(0).summaries
+        return float(cells[:, LOW].min(initial=np.inf)), float(cells[:, HIGH].max(initial=-np.inf))
 
     @property
     def readings(self) -> int:

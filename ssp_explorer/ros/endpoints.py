@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import CallbackGroup, ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
@@ -26,8 +27,49 @@ def advertise(node: Node, kind: Any, topic: str, qos: QoSProfile) -> Any:
 
 
 def subscribe(
-    node: Node, kind: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile
-) -> None:
+    node: Node,
+    kind: Any,
+    topic: str,
+    callback: Callable[[Any], None],
+    qos: QoSProfile,
+    group: CallbackGroup | None = None,
+) -> Any:
     """Create a subscription."""
     events = SubscriptionEventCallbacks(use_default_callbacks=False)
-    node.create_subscription(kind, topic, callback, qos, event_callbacks=events)
+    return node.create_subscription(
+        kind, topic, callback, qos, callback_group=group, event_callbacks=events
+    )
+
+
+class Mailbox(ReentrantCallbackGroup):
+    """A subscription whose messages wait until they are collected, unless it is `prompt`.
+
+    Waking the executor costs ten times what a message does, so fast topics should not wake it.
+    """
+
+    def __init__(
+        self, node: Node, kind: Any, topic: str, callback: Callable[[Any], None], qos: QoSProfile
+    ) -> None:
+        super().__init__()
+        self.prompt = False
+        self._callback, self._depth = callback, qos.depth
+        self._subscription = subscribe(node, kind, topic, self._on_message, qos, self)
+
+    def can_execute(self, entity: Any) -> bool:
+        """The executor leaves out of its wait set what cannot be executed."""
+        return self.prompt
+
+    def collect(self) -> None:
+        """Call back with each message that is waiting."""
+        subscription = self._subscription
+        with subscription.handle:
+            for _ in range(self._depth):
+                if (
+                    taken := subscription.handle.take_message(subscription.msg_type, False)
+                ) is None:
+                    break
+                self._callback(taken[0])
+
+    def _on_message(self, message: Any) -> None:
+        self._callback(message)
+        self.collect()

@@ -13,7 +13,7 @@ from rclpy.time import Time
 
 from ssp_explorer.mission.fields import stamp_of
 from ssp_explorer.mission.locator import Transform
-from ssp_explorer.ros.endpoints import subscribe
+from ssp_explorer.ros.endpoints import Mailbox
 from ssp_explorer.ros.topics import CLOCK_ADVICE, SENSOR_QOS, seconds
 
 _IDENTITY = Transform()
@@ -43,6 +43,7 @@ class TfFrames:
         self._static: dict[str, Any] = {}
         self._newest: dict[str, float] = {}
         self._other_clock = False
+        self._mailboxes: list[Mailbox] = []
 
     def lookup(self, frame: str, stamp: float | None, into: str = "") -> Transform | None:
         """The transform from `frame` at `stamp` (None: the newest), or None if it is unknown.
@@ -63,6 +64,11 @@ class TfFrames:
         if not math.isfinite(t.x + t.y + t.z + q.x + q.y + q.z + q.w):
             return None
         return Transform((t.x, t.y, t.z), (q.x, q.y, q.z, q.w), stamp_of(message))
+
+    def update(self) -> None:
+        """Take in the transforms that have arrived."""
+        for mailbox in self._mailboxes:
+            mailbox.collect()
 
     def clear(self) -> None:
         """Forget all but the static transforms, which nobody would send again."""
@@ -98,10 +104,11 @@ class TfFrames:
             self._tf2, node = tf2_ros, self._node
             self.clear()
             for topic, qos in _QOS.items():
-                subscribe(node, TFMessage, topic, partial(self._on_own, topic), qos)
+                heard = {topic: partial(self._on_own, topic)}
                 own, shared = (node.resolve_topic_name(name) for name in (topic, f"/{topic}"))
                 if own != shared and not node.count_publishers(own):
-                    subscribe(node, TFMessage, f"/{topic}", partial(self._on_shared, topic), qos)
+                    heard[f"/{topic}"] = partial(self._on_shared, topic)
+                self._mailboxes += [Mailbox(node, TFMessage, *item, qos) for item in heard.items()]
         return self._tf2 is not None
 
     def _on_own(self, topic: str, message: Any) -> None:

@@ -16,7 +16,7 @@ from ssp_explorer.mission.locator import Locator, Reading, history
 from ssp_explorer.mission.machine import Situation
 from ssp_explorer.planning import Area
 from ssp_explorer.ros.costmaps import Costmaps
-from ssp_explorer.ros.endpoints import subscribe
+from ssp_explorer.ros.endpoints import Mailbox
 from ssp_explorer.ros.frames import TfFrames
 from ssp_explorer.ros.georeference import Georeference
 from ssp_explorer.ros.topics import SENSOR_QOS, Topic, seconds
@@ -55,7 +55,7 @@ class Inputs:
         self._last_placed = -math.inf
         self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
         self._clock_jumps = 0
-        subscribe(node, BatteryState, "battery_state", self._battery.hear, SENSOR_QOS)
+        self._charges = Mailbox(node, BatteryState, "battery_state", self._battery.hear, SENSOR_QOS)
 
     @property
     def error(self) -> str | None:
@@ -88,11 +88,15 @@ class Inputs:
 
     def update(self) -> tuple[Situation, list[Reading]]:
         """Return the present situation, and the readings placed since the last call."""
-        now, locator = self._now(), self.locator
-        self._sensor.discover()
+        locator = self.locator
+        self._now()  # a jump of the clock must clear what is old before anything new is taken in
+        self._frames.update()
+        self._sensor.update()
         self._earth.update()
-        self._tracker.update(now, self._header_frame)
+        self._tracker.update(self._now(), self._header_frame)
+        now = self._now()
         self.costmaps.update()
+        self._charges.collect()
         locator.area = self.area or self._area
         readings = locator.place(now)
         if readings:

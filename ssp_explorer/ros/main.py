@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _CANCEL_WITHIN = 3.0  # seconds; ros2 launch escalates after five
+_BREATH = 0.005  # seconds between callbacks, so that a 1 kHz /clock cannot keep the node busy
 _BAD_USAGE = 2
 
 
@@ -71,6 +72,7 @@ def _spin(
     try:
         while not interrupted():
             spin_once()  # The node's timer bounds the wait.
+            time.sleep(_BREATH)
     finally:
         explorer.stop()
         deadline = time.monotonic() + _CANCEL_WITHIN

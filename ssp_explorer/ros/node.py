@@ -6,6 +6,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from ssp_explorer.mission.archive import Archive, same_place
+from ssp_explorer.mission.exporter import export_run
 from ssp_explorer.mission.machine import Situation, State
 from ssp_explorer.mission.run import Run
 from ssp_explorer.mission.state import SavedState
@@ -35,7 +36,7 @@ class ExplorerNode:
         self._navigator = make_navigator(node, settings, self._wake)
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._diagnostics = Diagnostics(node)
-        self._stopping = False
+        self._stopping = self._finished = False
         self._begin(saved or self._archive.blank())
         if saved:
             self._logger.info(f"resumed after {saved.progress.travelled:.1f} m")
@@ -126,6 +127,10 @@ class ExplorerNode:
         run.configure(settings, inputs.area, inputs.zones)
         run.step(situation, readings, inputs.costmaps.latest)
         mission, maps = run.mission, run.worker.maps
+        finished = mission.state is State.FINISHED
+        if finished and not (self._finished or self._stopping):
+            export_run(run.recorder, self._logger.info, self._logger.error)
+        self._finished = finished
         fenced = bool(settings.area or settings.geographic)
         published = self._topics.update(
             maps, mission.route, mission.ending, situation.position, fenced=fenced

@@ -10,10 +10,11 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from ssp_explorer.ros.endpoints import subscribe
+from ssp_explorer.mission.fields import stamp_of
+from ssp_explorer.ros.endpoints import Mailbox
 
 # Best effort matches every publisher. The depth rides out a busy moment at 1 kHz.
-SENSOR_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+SENSOR_QOS = QoSProfile(depth=400, reliability=ReliabilityPolicy.BEST_EFFORT)
 CLOCK_ADVICE = "check use_sim_time and clock synchronisation"
 
 
@@ -47,11 +48,13 @@ class Topic:
         self.error: str | None = None  # why the topic cannot be read at all
         self.heard = -math.inf
         self._node, self._relative = node, name
+        self._mailbox: Mailbox | None = None
         self._clock, self._callback, self._accepted = clock, callback, accepted
 
-    def discover(self) -> None:
-        """Subscribe, if there is a publisher by now."""
-        if self.type_name:
+    def update(self) -> None:
+        """Take in what has arrived, or subscribe if there is a publisher by now."""
+        if self._mailbox:
+            self._mailbox.collect()
             return
         self.error = None
         for publisher in self._node.get_publishers_info_by_topic(self.name):
@@ -62,7 +65,10 @@ class Topic:
                 self.error = f"{found}, which is not installed: source its workspace"
             else:
                 self.type_name, self.error = publisher.topic_type, None
-                subscribe(self._node, kind, self._relative, self._on_message, SENSOR_QOS)
+                self._mailbox = Mailbox(
+                    self._node, kind, self._relative, self._on_message, SENSOR_QOS
+                )
+                self._mailbox.prompt = True
                 return
 
     def silence(self, now: float, timeout: float) -> str | None:
@@ -73,5 +79,7 @@ class Topic:
         return self.error or f"{self.name} is silent{unpublished}"
 
     def _on_message(self, message: Any) -> None:
+        if self._mailbox:  # without a stamp, only its arrival tells when a message is from
+            self._mailbox.prompt = stamp_of(message) is None
         self.heard = self._clock()
         self._callback(self.heard, message)

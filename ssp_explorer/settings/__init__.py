@@ -71,7 +71,7 @@ class Settings(DrivingSettings, SensingSettings, SurveySettings):
 SPECS: dict[str, Spec] = {item.name: item.metadata["spec"] for item in fields(Settings)}
 
 
-def add_arguments(parser: argparse.ArgumentParser, names: Iterable[str], **helps: str) -> None:
+def add_arguments(parser: argparse._ActionsContainer, names: Iterable[str], **helps: str) -> None:
     """Add the settings called `names` as options; `helps` replaces a help text by name.
 
     Read them back with `Settings.from_mapping(vars(args))`.

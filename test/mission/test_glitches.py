@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from ssp_explorer.mission.glitches import tracks
+from ssp_explorer.mission.glitches import Gate, Pose, stray_rows
 from ssp_explorer.mission.locator import Locator, Transform
 from ssp_explorer.settings import Settings
 
@@ -49,7 +49,6 @@ def test_a_glitch_is_neither_mapped_nor_driven(rows, metres):
     assert len(placed) > 185 and not placed[:, 1].any() and not positions[:, 1].any()
     assert locator.odometer.metres == pytest.approx(9.7, abs=0.35)
     assert (locator.gate.rejected, locator.gate.jumps) == (rows.stop - rows.start, 0)
-    np.testing.assert_array_equal(tracks(TIMES, points, 20, 2), -1 * (points[:, 1] != 0))
 
 
 def test_a_jump_that_persists_is_a_relocalisation():
@@ -58,7 +57,6 @@ def test_a_jump_that_persists_is_a_relocalisation():
     assert set(placed[:, 1]) == set(positions[:, 1]) == {0, 5}
     assert len(placed) == 198, "only the readings before the first pose and in the jump are lost"
     assert locator.odometer.metres == pytest.approx(9.9, abs=0.3)
-    np.testing.assert_array_equal(tracks(TIMES, points, 20, 2), points[:, 1] / 5)
 
 
 @pytest.mark.parametrize(("rows", "kept"), [(slice(90, 98), {0}), (slice(90, None), {0, 30})])
@@ -95,3 +93,21 @@ def test_the_lever_arm_turns_with_the_robot():
         locator.add_pose(stamp, "odom", (5, 5, 0), (0, 0, sign * 0.5, sign * 0.5))
     locator.add_reading(101, 100.5, 1.0)
     assert math.dist(locator.place(101)[0][:2], (5, 7)) < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_log_is_gated_only_around_jumps_with_the_same_result(seed):
+    random = np.random.default_rng(seed)
+    points = np.column_stack([np.arange(2000) / 10, np.zeros(2000)])
+    for row in random.choice(1980, 12):
+        points[row : row + random.integers(1, 9), 1] = random.uniform(50, 500)
+    gate, slow = Gate(16.0, np.inf), np.ones(2000, dtype=bool)
+    for row, (x, y) in enumerate(points):
+        slow[[pose.values[2] for pose in gate.add(Pose(row / 8, (x, y, row)))[0]]] = False
+    assert slow.any() and not slow[points[:, 1] == 0].any()
+    np.testing.assert_array_equal(stray_rows(points), slow)
+
+
+def test_scattered_samples_and_rasters_have_no_glitches():
+    assert not stray_rows(np.random.default_rng(0).uniform(0, 1e4, (1000, 2))).any()
+    assert not stray_rows(10.0 * np.indices((50, 80)).reshape(2, -1).T).any()

@@ -80,6 +80,7 @@ def test_version_1_still_opens(tmp_path):
             "goals_failed": 0,
         },
         "datum": [48.0, 11.0, 0.0],
+        "labels": {"units": "ppm", "minimize": False},
         "area": [[0, 0], [10, 0], [10, 10]],
         "area_given": True,
     }

@@ -71,6 +71,10 @@ def test_seeking_reports_the_hill_and_returns_home(rig):
     assert rig.count("best_value") == pytest.approx(25, abs=0.6) and rig.count("best_std") > 0
     ball, label = rig.wait(lambda: rig.markers("finish_reason") and rig.markers("best"))
     assert math.dist(point_of(ball), PEAK) < 0.75 and "best=2" in label.text
+    rig.wait(lambda: "the results are in" in rig.log)
+    with np.load(next(rig.folder.glob("ssp_explorer/*/mission.results/map.npz"))) as saved:
+        cell = np.unravel_index(saved["mean"].argmax(), saved["mean"].shape)[::-1]
+        assert math.dist(saved["origin"] + saved["resolution"] * np.array(cell), PEAK) < 0.75
 
 
 def test_the_same_through_a_transform_that_shifts_and_rotates(rig):

@@ -1,0 +1,162 @@
+"""Make a map, with its uncertainty and a report, from a log, a bag or a saved run."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.logs import bag, table
+from ssp_explorer.planning.batch import MOST
+from ssp_explorer.results import export
+from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.fit import Fitted, conclude, fit
+from ssp_explorer.results.runs import fit_run, state_file
+from ssp_explorer.settings import SPECS, Settings, add_arguments
+
+GRID_SIZE = 300
+SETTINGS = {
+    "the map": (
+        *("area", "area_latlon", "area_file", "datum", "resolution", "grid_size", "encoder"),
+        *("minimize", "objective", "keep_out"),
+    ),
+    "the sensor": (
+        *("units", "valid_range", "sensor_scale", "sensor_exponent", "sensor_offset", "log_scale"),
+        *("log_floor", "sensor_delay", "sensor_response", "max_speed"),
+    ),
+    "frames and fields of a bag": (
+        *("measurement_field", "global_frame", "robot_frame", "sensor_frame", "pose_timeout"),
+    ),
+}
+HELP = {
+    "area": "What to map, in metres: x_min, y_min, x_max, y_max, or a polygon's x, y pairs. By "
+    "default, a box round the readings.",
+    "datum": "Latitude and longitude of the origin of the metres, and optionally a yaw in radians.",
+    "grid_size": f"Cells along the map's longer side. By default {GRID_SIZE}, or by --resolution.",
+    "objective": "What --next is for: map learns the whole field, and seek finds its peak.",
+    "keep_out": "Zones in which --next suggests no place, with semicolons between them.",
+    "global_frame": "Frame of the map. By default map if tf has it, or else that of the poses.",
+    "max_speed": "0 takes every position as true. In a bag, the speed beyond which one is doubted.",
+}
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of this command."""
+    parser.add_argument("input", type=Path, help="Delimited text, a bag, or a run of the node.")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="Folder for the results."
+    )
+    parser.add_argument("--at", type=Path, metavar="POINTS", help="A file of places to predict at.")
+    parser.add_argument(
+        "--next", type=_count, default=0, metavar="N", help="Suggest N places to measure, in order."
+    )
+    table.add_options(parser)
+    bag.add_options(parser)
+    for title, names in SETTINGS.items():
+        add_arguments(parser.add_argument_group(title), names, **HELP)
+        parser.set_defaults(**dict.fromkeys(names))  # so that what was given can be told
+
+
+def run(args: argparse.Namespace) -> None:
+    """Fit the input, and write the results."""
+    if not args.input.exists():
+        raise ValueError(f"'{args.input}' does not exist")
+    export.check_folder(args.out, [path for path in (args.input, args.at) if path])
+    given = {name: value for name in SPECS if (value := getattr(args, name, None)) is not None}
+    columns = table.Columns.from_args(args)
+    with _Stages() as report:
+        if path := state_file(args.input):
+            places = args.at and table.read_places(args.at, columns, False)
+            fitted, settings = fit_run(path, given, report)
+            description, quantity = "the node's saved run", "value"
+        else:
+            settings = Settings.from_mapping(given)
+            if bag.is_bag(args.input):
+                source = bag.read_bag(args.input, settings, bag.Topics.from_args(args))
+            else:
+                source = table.read_table(args.input, columns)
+            places = args.at and table.read_places(args.at, columns, source.geographic)
+            fitted = fit(source, settings, report)
+            description, quantity = source.description, source.name
+        report("Mapping", 0.0)
+        findings = conclude(
+            fitted,
+            replace(settings, grid_size=args.grid_size or _grid_size(fitted, settings)),
+            title=args.input.resolve().name,
+            description=description,
+            quantity=quantity,
+            asked=_in_metres(*places, fitted) if places else None,
+            suggestions=args.next,
+        )
+        report("Writing", 0.0)
+        written = export.export(findings, args.out)
+    print(_summary(findings))
+    print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
+
+
+class _Stages:
+    """One progress bar, which appears only if the work is long."""
+
+    def __enter__(self) -> _Stages:
+        self._bar = tqdm(
+            total=1.0,
+            delay=1.5,
+            mininterval=0.5,
+            miniters=0,
+            leave=False,
+            bar_format="{l_bar}{bar}| {elapsed}",
+        )
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.close()
+
+    def __call__(self, stage: str, share: float) -> None:
+        self._bar.set_description(stage, refresh=False)
+        self._bar.update(min(share, 1.0) - self._bar.n)
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MOST):
+        raise argparse.ArgumentTypeError(f"expected a count from 1 to {MOST}, got {text!r}")
+    return int(text)
+
+
+def _grid_size(fitted: Fitted, settings: Settings) -> int:
+    if not settings.resolution:
+        return GRID_SIZE
+    longest = max(high - low for low, high in fitted.area.bounds.tolist())
+    return int(
+        max(min(math.ceil(longest / settings.resolution), SPECS["grid_size"].maximum or 0), 2)
+    )
+
+
+def _in_metres(places: Floats, geographic: bool, fitted: Fitted) -> Floats:
+    if not geographic:
+        return places
+    if fitted.datum is None:
+        raise ValueError("--at is in degrees and the input in metres: give its origin as --datum")
+    return fitted.datum.to_metres(places)
+
+
+def _summary(findings: Findings) -> str:
+    dropped = "".join(f"; {count:,} dropped: {why}" for why, count in findings.dropped.items())
+    (x, y), units = findings.peak.point, f" {findings.units}".rstrip()
+    where = f"x {x:.2f}, y {y:.2f} m"
+    if findings.datum:
+        where = "latitude {:.6f}, longitude {:.6f}".format(*findings.datum.to_degrees([x, y])[0])
+    lines = [
+        f"Input:     {findings.description}",
+        f"Readings:  {findings.readings:,}{dropped}",
+        f"Peak:      {findings.peak.value:.6g} +/- {findings.peak.std:.2g}{units} at {where}",
+    ]
+    if check := findings.validation:
+        lines.append(
+            f"Held out:  error {check.error:.3g}{units} against a spread of {check.spread:.3g}; "
+            f"{check.held:.0%} within the 95% intervals"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,160 @@
+"""From a source of readings to a model, and from that to what is exported."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats, inside
+from ssp_explorer.logs.source import Source
+from ssp_explorer.mission.geo import Datum
+from ssp_explorer.mission.maps import Grid, real_best
+from ssp_explorer.mission.sensor import Sensor
+from ssp_explorer.model import FieldModel
+from ssp_explorer.model.site import MARGIN, OUTWARD
+from ssp_explorer.planning import Area
+from ssp_explorer.planning.batch import next_places
+from ssp_explorer.planning.seeking import summit
+from ssp_explorer.planning.terrain import Terrain
+from ssp_explorer.results.cleaning import cleaned
+from ssp_explorer.results.findings import Findings, Places, Validation
+from ssp_explorer.results.spool import Spool
+from ssp_explorer.results.validation import held_out, validate
+from ssp_explorer.settings import SettingError, Settings
+
+BORDER = 0.02  # of the readings' longer extent, on every side
+THINNEST = 0.1  # the map's shorter extent over its longer one
+TRACK_POINTS = 5000
+
+Report = Callable[[str, float], None]  # a stage's name, and the share of it that is done
+
+
+@dataclass
+class Fitted:
+    """A model of `area`, with what was learned on the way to it."""
+
+    model: FieldModel
+    area: Area
+    zones: list[Area]
+    track: Floats
+    dropped: Counter[str]
+    datum: Datum | None
+    validation: Validation | None
+
+
+def fit(source: Source, settings: Settings, report: Report) -> Fitted:
+    """Read the source once, and fit a model to all of it and a trial model to most."""
+    with Spool() as spool:
+        for rows, share in cleaned(source, settings):
+            spool.add(rows)
+            report("Reading", share)
+        if not spool.count:
+            why = ", ".join(f"{count} with {reason}" for reason, count in source.dropped.items())
+            raise ValueError(
+                f"there is no usable reading in {source.description}: {why or 'no rows'}"
+            )
+        area, zones = _ground(spool, settings, source.datum)
+        reach = area.bounds + MARGIN * area.side * OUTWARD
+        model, trial = (
+            FieldModel(
+                area.bounds, resolution=settings.resolution or None, encoder=settings.encoder
+            )
+            for _ in range(2)
+        )
+        done = 0
+        for rows in spool:
+            near = inside(rows, reach)
+            model.update(rows[near, :2], rows[near, 2])
+            near &= ~held_out(np.arange(done, done := done + len(rows)), spool.count)
+            trial.update(rows[near, :2], rows[near, 2])
+            report("Fitting", done / spool.count)
+    if not model.readings:
+        raise ValueError(
+            f"no reading lies in the area: they are around {np.median(spool.sample[:, :2], 0)}"
+        )
+    dropped = source.dropped + Counter(
+        {"far from the area or the other readings": spool.count - model.readings}
+    )
+    report("Checking", 0.0)
+    sample, (low, high) = spool.sample, model.span
+    sound = inside(sample, area.bounds) & (sample[:, 2] >= low) & (sample[:, 2] <= high)
+    tested = sample[sound & held_out(np.arange(len(sample)) * spool.stride, spool.count)]
+    track = sample[inside(sample, reach), :2]
+    validation = validate(trial, tested, Sensor(settings))
+    track = track[:: -(-len(track) // TRACK_POINTS) or 1]
+    return Fitted(model, area, zones, track, dropped, source.datum, validation)
+
+
+def conclude(
+    fitted: Fitted,
+    settings: Settings,
+    *,
+    title: str,
+    description: str,
+    quantity: str,
+    asked: Floats | None = None,
+    suggestions: int = 0,
+) -> Findings:
+    """The maps, and the field at the (n, 2) `asked` places and at that many suggested ones."""
+    model, area, sensor = fitted.model, fitted.area, Sensor(settings)
+    sign, grid = -1.0 if settings.minimize else 1.0, Grid.covering(area, settings.grid_size)
+
+    def at(points: Floats) -> Places:
+        mean, variance = sensor.real(*model.predict(points, noise=False))
+        return Places(points, mean, np.sqrt(variance))
+
+    suggested = None
+    if suggestions:
+        start = fitted.track[-1] if len(fitted.track) else area.vertices[0]
+        ground = Terrain(area, keep_out=fitted.zones).around(start)
+        seeking = sign if settings.objective == "seek" else None
+        suggested = at(next_places(model, ground, start, suggestions, seeking))
+    mean, variance = sensor.real(*model.predict_grid(grid.xs, grid.ys))
+    within, peak, kernel = (
+        grid.within(area),
+        summit(model, sign, area.contains),
+        model.hyperparameters,
+    )
+    assert peak is not None
+    return Findings(
+        title=title,
+        description=description,
+        quantity=quantity,
+        units=settings.units,
+        grid=grid,
+        mean=np.where(within, mean, np.nan),
+        std=np.where(within, np.sqrt(variance), np.nan),
+        track=fitted.track,
+        peak=real_best(peak, sensor),
+        length_scale=kernel.length_scale,
+        noise=kernel.reading_variance**0.5,
+        readings=model.readings - model.spikes,
+        minimize=settings.minimize,
+        log_scale=settings.log_scale,
+        datum=fitted.datum,
+        dropped=fitted.dropped
+        + Counter({"a wild spike": model.spikes, "absurdly large": model.dropped}),
+        validation=fitted.validation,
+        asked=None if asked is None else at(asked),
+        suggested=suggested,
+    )
+
+
+def _ground(spool: Spool, settings: Settings, datum: Datum | None) -> tuple[Area, list[Area]]:
+    """The area that was asked for or else a box round the readings, and the keep-out zones."""
+    if site := settings.site():
+        if datum is None:
+            expected = "one, as the area is in degrees and the input in metres"
+            raise SettingError("datum", expected, list(settings.datum))
+        area, holes = site.in_frame(datum)
+        return area, holes + settings.zones()
+    if settings.area:
+        return Area.from_flat(settings.area), settings.zones()
+    box = spool.extent()
+    spans = np.diff(box)
+    longest = spans.max() or 10.0
+    border = np.maximum(BORDER * longest, (THINNEST * longest - spans) / 2)
+    return Area.from_bounds(box + border * OUTWARD), settings.zones()

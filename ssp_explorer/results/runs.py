@@ -1,0 +1,68 @@
+"""The node's own saved runs: the map that it made, checked against its log."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from zipfile import is_zipfile
+
+import numpy as np
+
+from ssp_explorer.logs.source import Batch, Source
+from ssp_explorer.logs.table import Columns, read_table
+from ssp_explorer.mission.archive import RUN_FILE
+from ssp_explorer.mission.geo import Datum
+from ssp_explorer.mission.logbook import log_path
+from ssp_explorer.mission.state import read_state
+from ssp_explorer.results.fit import Fitted, Report, fit
+from ssp_explorer.settings import Settings
+
+
+def state_file(path: Path) -> Path | None:
+    """The state file that `path` is or holds, if it looks like one."""
+    path = path / RUN_FILE if path.is_dir() else path
+    return path if path.is_file() and (path.suffix == ".npz" or is_zipfile(path)) else None
+
+
+def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitted, Settings]:
+    """The run's model, and its settings under those `given`.
+
+    If they change the area, the model or the sensor, the log is fitted anew.
+    """
+    try:
+        state = read_state(path)
+    except ValueError as error:
+        raise ValueError(f"cannot use '{path}' as a saved run: {error}") from None
+    saved, log = {**state.terms, **state.labels, "datum": state.datum}, log_path(path)
+    point = None if given.keys() - _PRESENTATION else state.checkpoint
+    if state.checkpoint and not given.keys() & {"area", "area_latlon", "area_file"}:
+        saved["area"] = state.checkpoint.area.vertices.ravel().tolist()
+    settings = Settings.from_mapping({**saved, **given})
+    # The node has already rejected glitches, and allowed for the sensor's lag.
+    placed = replace(settings, max_speed=0.0)
+    if point is None:
+        if not log.exists() and state.checkpoint:
+            raise ValueError(f"these options need the run's log, and '{log}' is missing")
+        return fit(_source(log, state.backlog), placed, report), settings
+
+    model = point.model()
+    model.update(state.backlog[:, :2], state.backlog[:, 2])
+    if not model.readings:
+        raise ValueError(f"the run in '{path}' has no readings")
+    datum = Datum(*settings.datum) if settings.datum else None
+    if log.exists() and log.stat().st_size:
+        return replace(fit(_source(log, state.backlog), placed, report), model=model), settings
+    return Fitted(
+        model, point.area, settings.zones(), np.empty((0, 2)), Counter(), datum, None
+    ), settings
+
+
+_PRESENTATION = {"units", "minimize", "objective", "grid_size", "keep_out", "datum"}
+
+
+def _source(log: Path, backlog: np.ndarray) -> Source:
+    if log.exists():
+        return read_table(log, Columns(x="x", y="y", value="value", time="time", metres=True))
+    batch = Batch(backlog[:, 3], backlog[:, :2], backlog[:, 4], 1.0)
+    return Source(iter([batch]), "the state file", "value")

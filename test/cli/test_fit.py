@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+from surveys import bump, hills, lanes, noisy, rms
+
+from ssp_explorer.cli import main
+from ssp_explorer.mission import logbook
+from ssp_explorer.mission.archive import Archive
+from ssp_explorer.mission.geo import Datum
+from ssp_explorer.mission.locator import Reading
+from ssp_explorer.mission.state import SavedState, write_state
+from ssp_explorer.mission.survey import Survey
+from ssp_explorer.planning import Area
+from ssp_explorer.settings import Settings
+
+POINTS = lanes(6)
+PEAK = (62.0, 41.0)
+
+
+@pytest.fixture
+def fit(tmp_path, capsys):
+    """Runs the command on a table or a path, and returns its grid's points, mean and output."""
+
+    def run(source, *options, header="x,y,value", status=0):
+        if isinstance(source, np.ndarray):
+            np.savetxt(tmp_path / "log.csv", source, delimiter=",", header=header, comments="")
+            source = tmp_path / "log.csv"
+        words = ["fit", source, "--out", tmp_path / "out", "--grid-size", 50, *options]
+        assert main(list(map(str, words))) == status, capsys.readouterr().err
+        if status:
+            return capsys.readouterr().err
+        with np.load(tmp_path / "out/map.npz") as saved:
+            cells = np.indices(saved["mean"].shape)[::-1].reshape(2, -1).T + 0.5
+            points = saved["origin"] + saved["resolution"] * cells
+            return points, saved["mean"].ravel(), capsys.readouterr().out
+
+    return run
+
+
+def table(path):
+    return np.genfromtxt(path, delimiter=",", names=True)
+
+
+def test_bad_rows_are_counted_and_leave_no_mark(fit):
+    rows = np.column_stack([POINTS, noisy(hills(POINTS))])
+    rows[10, 0], rows[20, 2], rows[30, 2], rows[40, 2] = np.nan, np.nan, 50, -999
+    rows[100:102, 1] += 300
+    rows[-20:, :2] += 4e4
+    points, mean, said = fit(rows, "--valid-range", " -100, 100")
+    assert np.ptp(points, axis=0).max() < 110 and rms(mean - hills(points)) < 0.15
+    for count, why in [
+        (1, "no position"),
+        (1, "no value"),
+        (1, "outside"),
+        (2, "a glitch"),
+        (20, "far"),
+        (1, "a wild"),
+    ]:
+        assert f"; {count} dropped: {why}" in said
+    assert "within the 95% intervals" in said
+
+
+def test_degrees_are_mapped_and_places_are_asked_and_suggested(fit, tmp_path):
+    datum, half = Datum(-33.9, 151.2), POINTS[POINTS[:, 1] < 60]
+    rows = np.column_stack([datum.to_degrees(half), noisy(5 * bump(half, PEAK, 12))])
+    rows[5, :2] = 0
+    (tmp_path / "at.txt").write_text("lat,lon\n{},{}\n".format(*datum.to_degrees(PEAK)[0]))
+    area = [*datum.to_degrees([(0, 0)])[0], *datum.to_degrees([(100, 100)])[0]]
+    options = [
+        "--at",
+        tmp_path / "at.txt",
+        "--next",
+        6,
+        "--area-latlon",
+        str(list(map(float, area))),
+    ]
+    *_, said = fit(rows, *options, header="Latitude,Longitude,ppm")
+    assert "1 dropped: no fix" in said and "latitude -33.8996" in said
+    assert table(tmp_path / "out/at.csv")["mean"] == pytest.approx(5, abs=0.3)
+    suggested = table(tmp_path / "out/next.csv")
+    places = datum.to_metres(np.column_stack([suggested["latitude"], suggested["longitude"]]))
+    assert len(places) == 6 and (places[:, 1] > 60).sum() >= 5
+    assert np.linalg.norm(np.diff(places, axis=0), axis=1).min() > 8
+
+
+def test_a_delay_is_undone_and_a_log_scale_gives_real_units(fit):
+    times, late = np.arange(len(POINTS)) / 2, np.vstack([POINTS[[0] * 8], POINTS[:-8]])
+    rows = np.column_stack([times, POINTS, np.exp(hills(late))])
+    points, mean, _ = fit(rows, "--sensor-delay", 4, "--log-scale", header="t,x,y,value")
+    assert rms(np.log(mean) - hills(points)) < 0.15
+    assert "--time" in fit(rows[:, 1:], "--sensor-delay", 4, status=1)
+
+
+@pytest.mark.parametrize("rows", [[[300, 400, 7]], [[x, 5e6, 7] for x in range(40)]])
+def test_one_reading_or_a_constant_line_gives_a_flat_map(fit, rows):
+    np.testing.assert_allclose(fit(np.array(rows, dtype=float))[1], 7, rtol=1e-6)
+
+
+def test_a_failure_names_its_cause_and_keeps_the_old_results(fit, tmp_path):
+    rows = np.column_stack([POINTS, hills(POINTS)])[::10]
+    fit(rows)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert "no reading lies in the area" in fit(rows, "--area", "900,900,950,950", status=1)
+    assert "no usable reading" in fit(rows, "--valid-range", "50,60", status=1)
+    assert "does not exist" in fit(tmp_path / "nothing", status=1)
+    assert "--datum" in fit(rows, "--area-latlon", "1,1,1.001,1.001", status=2)
+    assert "saved run" in fit(tmp_path / "out/map.npz", "--out", tmp_path / "again", status=1)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_saved_run_gives_the_nodes_own_map_with_or_without_its_log(fit, tmp_path):
+    settings, area = Settings(sensor_scale=2, grid_size=50), Area([(0, 0), (100, 0), (0, 100)])
+    raw = noisy(hills(POINTS))
+    readings = [Reading(x, y, 2 * r, n, r) for n, (x, y, r) in enumerate(zip(*POINTS.T, raw))]
+    survey, path = Survey(settings, area, given=True), tmp_path / "mission.npz"
+    survey.observe(readings[:-50])
+    terms = Archive(settings).blank().terms
+    write_state(
+        path, SavedState(terms, checkpoint=survey.checkpoint(), backlog=np.array(readings[-50:]))
+    )
+    points, alone, said = fit(tmp_path)
+    assert "Held out" not in said and "missing" in fit(path, "--resolution", 5, status=1)
+    np.testing.assert_array_equal(np.isfinite(alone), area.contains(points))
+    logbook.append(logbook.log_path(path), readings)
+    _, logged, said = fit(path)
+    assert "Held out" in said
+    np.testing.assert_array_equal(logged, alone)
+    assert np.nanmean(np.abs(fit(path, "--resolution", 5)[1] - 2 * hills(points))) < 0.2
+
+
+def test_impossible_wifi_readings_do_not_show(fit, shared_data):
+    mean = fit(shared_data / "logs/wifi_robot_glitches.csv")[1]
+    assert mean.min() > -95 and mean.max() < -15
