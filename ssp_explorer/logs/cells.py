@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 
 from ssp_explorer.arrays import Floats
 
+_VOTES = 500  # cells that settle a decimal mark
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
+_NEGATIVE = re.compile(r" *(?:\((\d[\d., ]*)\)|(\d[\d., ]*)-) *")
 _GROUPED = {
-    mark: re.compile(
-        rf"[-+]?[1-9]\d{{0,2}}([{other}'’ \xa0\u202f])\d{{3}}(\1\d{{3}})*([{mark}]\d*)?"
-    )
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}'’ ])\d{{3}}(\1\d{{3}})*([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
 
@@ -28,8 +30,12 @@ def number(cell: str, mark: str) -> float:
             return float(cell if mark == "." else cell.replace(",", "."))
     except ValueError:
         pass
-    if "\u2212" in cell:
-        return number(cell.replace("\u2212", "-"), mark)
+    # Losing the negative numbers alone would bias the map.
+    plain = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+    if negative := _NEGATIVE.fullmatch(plain):
+        plain = f"-{negative[1] or negative[2]}"
+    if plain != cell:
+        return number(plain, mark)
     grouped = _GROUPED[mark].fullmatch(cell.strip())
     return number(cell.replace(grouped[1], ""), mark) if grouped else math.nan
 
@@ -58,11 +64,12 @@ def numbers(cells: Sequence[str], mark: str) -> Floats:
 
 def evident_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells need, if any need one: 1,5 does, but 1,500 does not."""
-    lead = sum(
+    votes = (
         math.isnan(number(cell, ",")) - math.isnan(number(cell, "."))
         for cell in cells
         if "." in cell or "," in cell
     )
+    lead = sum(islice(filter(None, votes), _VOTES))
     return None if not lead else "." if lead > 0 else ","
 
 

@@ -75,17 +75,14 @@ class Pair(NamedTuple):
 
 def matches(layout: Layout, name: str) -> list[int]:
     """The columns of that name: as it is spelled, or else in any case, or else without a unit."""
-    spellings = (
-        str.strip,
-        _folded,
-        lambda text: _ascii(text) if "\ufffd" in "".join(layout.names) else "",
-        lambda text: _folded(text.replace("(", "[").partition("[")[0]),
+    wanted, names = _folded(name), [_folded(each) for each in layout.names]
+    likenesses = (
+        [each == name.strip() for each in layout.names],
+        [each == wanted for each in names],
+        ["\ufffd" in each and _ascii(each) == _ascii(wanted) for each in names],
+        [each.replace("(", "[").partition("[")[0].strip() == wanted for each in names],
     )
-    for step, spelled in enumerate(spellings):
-        wanted = _folded(name) if step == 3 else spelled(name)
-        if wanted and (found := [i for i, n in enumerate(layout.names) if spelled(n) == wanted]):
-            return found
-    return []
+    return next((np.flatnonzero(like).tolist() for like in likenesses if any(like)), [])
 
 
 def find(layout: Layout, option: str, name: str) -> int:
@@ -118,9 +115,9 @@ def choose_pair(layout: Layout, columns: Columns) -> Pair:
         ]
         if all(options):
             found[kind] = options
-    if not found and is_bare(layout, 3) and not (columns.x or columns.y) and "x" in kinds[0]:
-        if columns.value in (None, "3") and not columns.time:
-            found["x", "y"] = [[0], [1]]
+    said = columns.x or columns.y or columns.lat or columns.lon or columns.time
+    if is_bare(layout, 3) and not said and columns.value in (None, "3"):
+        found["x", "y"] = [[0], [1]]
     if not found:
         raise _refusal(layout, f"which columns hold the places? Add {_PLACE_OPTIONS}")
     rivals = [column for options in found.values() for option in options for column in option]
@@ -173,10 +170,11 @@ def _pair(layout: Layout, first: int, second: int, geographic: bool, metres: boo
         if set(roles) != {"lat", "lon"}:
             raise _refusal(layout, f"only one coordinate is in degrees: use {_PLACE_OPTIONS}")
         if not METRES.keys() >= set(units):
-            return _pair(layout, *((first, second)[:: 1 if roles[0] == "lat" else -1]), True, False)
+            north, east = (first, second) if roles[0] == "lat" else (second, first)
+            return _pair(layout, north, east, True, False)
     if geographic:
-        north, east = (180 / np.pi if unit == "rad" else 1.0 for unit in units)
-        return Pair((first, second), True, (north, east))
+        lat, lon = (180 / np.pi if unit == "rad" else 1.0 for unit in units)
+        return Pair((first, second), True, (lat, lon))
     if {"deg", "rad"} & set(units):
         raise _refusal(layout, "x and y are angles: name them with --lat COLUMN --lon COLUMN")
     x, y = (METRES.get(unit, 1.0) for unit in units)

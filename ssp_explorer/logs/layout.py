@@ -62,8 +62,8 @@ class Layout:
         entries: list[str] = []
         for column, name in enumerate(self.names):
             if 0 < column < len(stems) - 1 > 20 and len(set(stems[column - 1 : column + 2])) == 1:
-                entries += ["..."] * (entries[-1] != "...")
-            else:
+                entries += ["..."] * (entries[-1:] != ["..."])
+            elif name or any(self.sample[column]):
                 plain = name and name.isprintable() and len(name) <= 60
                 text = name if plain else shown(name or self.sample[column][0])
                 entries.append(f"{column + 1} {text}" if name else f"{column + 1} (such as {text})")
@@ -106,8 +106,14 @@ def lay_out(block: Block) -> Layout:
     if header is not None:
         names, start = _names(rows[header], separator), header + 1
         below = rows.get(start, [])
-        if below and start not in data and not any(map(is_number, below)):
+        if not any(map(is_number, below)) and not all(map(is_missing, below)):
             units, start = (below if separator != SPACES or len(below) == width else []), start + 1
+    else:
+        start = min(
+            index
+            for index, row in rows.items()
+            if index == first or (index not in comments and _like_data(row))
+        )
     if separator == SPACES and 0 < len(names) < width:
         for column, cell in enumerate(regular[0]):  # a date and a clock under one name
             if (
@@ -121,7 +127,7 @@ def lay_out(block: Block) -> Layout:
     # Cells between separators keep their places in a row that leaves out the last ones.
     widths = {width, len(names)} if len(names) > width and separator != SPACES else {width}
     if separator != SPACES and names:
-        common = (count for count, n in counts.items() if n > 1 + len(data) / 20)
+        common = (count for count, n in counts.items() if n > max(1, len(data) / 5))
         widths.update(count for count in common if count <= max(widths))
     total = max(widths)
     sampled = [_padded(row, total) for i, row in data.items() if i >= start and len(row) in widths]
@@ -157,7 +163,8 @@ def _separated(lines: dict[int, str]) -> tuple[str, _Rows, _Rows]:
             best = SPACES if all(map(is_number, cells)) else best
         elif best == "\t":  # as many tabs as line the columns up
             ragged = len(set(map(len, found[best][0].values()))) > 1
-            best = SPACES if ragged and len(set(map(len, spaced.values()))) == 1 else best
+            loose = ragged or not any(" " in line for line in lines.values())
+            best = SPACES if loose and len(set(map(len, spaced.values()))) == 1 else best
     return best, *found[best]
 
 
@@ -176,14 +183,20 @@ def _header(
         if index >= first or index in data or index in comments:
             possible = placed and fit and index < max(data)
         else:
-            possible = placed or fit or (len(names) > 2 and index == first - 1)
+            near = len(names) > 2 and index == first - 1
+            possible = placed or ((fit or near) and not _like_data(names))
         if possible:
             named = {name for name in names if name and not unit_in(name) and name[0] not in "[("}
-            near = -abs(index - first)
+            gap = abs(index - first)
             ranks.append(
-                (placed, index <= first, fit, index not in comments, len(named), near, index)
+                (placed, index <= first, fit, index not in comments, len(named), -gap, index)
             )
     return max(ranks)[-1] if ranks else None
+
+
+def _like_data(row: list[str]) -> bool:
+    """Whether a line that lacks numbers is a damaged row all the same, and not a title."""
+    return bool(row) and (is_number(row[0]) or all(map(is_missing, row)))
 
 
 def _names(row: list[str], separator: str) -> list[str]:

@@ -9,6 +9,10 @@ METRES = {"m": 1.0, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "ft": 0.3048}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
 
+def _set(words: str) -> set[str]:
+    return set(words.split())
+
+
 def _spellings(**words: str) -> dict[str, str]:
     return {word: key for key, others in words.items() for word in (key, *others.split())}
 
@@ -35,64 +39,17 @@ _AXES = _spellings(
     lat="latitude",
     lon="longitude long lng",
 )
-_POSITION = {
-    "pos",
-    "position",
-    "pose",
-    "translation",
-    "point",
-    "location",
-    "loc",
-    "coord",
-    "coordinate",
-    "utm",
-    "local",
-    "map",
-    "odom",
-    "robot",
-    "gps",
-    "gnss",
-    "enu",
-    "wgs",
-    "decimal",
-}
-_NOT_POSITION = {
-    "std",
-    "sd",
-    "sigma",
-    "var",
-    "err",
-    "error",
-    "acc",
-    "accel",
-    "accuracy",
-    "vel",
-    "velocity",
-    "speed",
-    "delta",
-    "goal",
-    "target",
-    "home",
-}
-_TIME = {"time", "timestamp", "stamp", "date", "datetime", "epoch", "utc", "elapsed", "clock"}
-_ID = {
-    "id",
-    "fid",
-    "objectid",
-    "index",
-    "idx",
-    "seq",
-    "sequence",
-    "no",
-    "nr",
-    "row",
-    "rec",
-    "recs",
-    "record",
-    "step",
-}
-_LABEL = {"sample", "point", "station", "site", "frame", "number"}
-_VALUE = {"value", "val", "reading", "measurement"}
+_POSITION = _set(
+    "pos position pose translation point location loc coord coordinate utm local map odom robot "
+    "gps gnss enu wgs decimal"
+)
+_NOT_POSITION = _set(
+    "std sd sigma var err error acc accel accuracy vel velocity speed delta goal target home"
+)
+_TIME = _set("time timestamp stamp date datetime epoch utc elapsed clock")
+_ID = _set("id fid objectid index idx seq sequence no nr row rec recs record step")
+_LABEL = _set("sample point station site frame number")
+_VALUE = _set("value val reading measurement")
 
 
 class Meaning(NamedTuple):
@@ -133,9 +90,9 @@ def _role(words: list[str], unit: str) -> str:
     first, last, whole = words[0], words[-1], "".join(words)
     if first in _AXES and _POSITION.issuperset(words[1:]):
         return _AXES[first]
-    if last in _AXES and _NOT_POSITION.isdisjoint(words):
-        if _AXES[last] in ("lat", "lon") or words[-2] in _POSITION:
-            return _AXES[last]
+    placed = last in _AXES and (_AXES[last] in ("lat", "lon") or words[-2] in _POSITION)
+    if placed and _NOT_POSITION.isdisjoint(words):
+        return _AXES[last]
     # Names in one letter case have no breaks between their words.
     for word, axis in _AXES.items():
         if word in whole and _POSITION & {whole.removeprefix(word), whole.removesuffix(word)}:

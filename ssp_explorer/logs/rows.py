@@ -40,6 +40,11 @@ class RowReader:
         self._path, self._layout, self._chosen = path, layout, chosen
         self._width = len(layout.names)
         self._ends_in_text = any(layout.sample[-1]) and not layout.numeric(self._width - 1)
+        starts = {re.sub(r"^\W+", "", text)[:20] for text in (*layout.above, *layout.names)} - {""}
+        known = "|".join(["$", *map(re.escape, starts)])
+        self._suspect = re.compile(
+            rf"\n(?![-0-9])(?:{COMMENT}|{_SUMMARY}|[^\w\n]*(?i:{known}))", re.MULTILINE
+        )
         self.dropped: Counter[str] = Counter()
         self.misshapen = ""  # the first such line, described
 
@@ -48,7 +53,7 @@ class RowReader:
             numbers = np.arange(first, first + len(lines))
             counts, rows = self._split(lines)
             keep = numbers >= self._layout.start
-            doubtful = (counts != self._width) | ~self._plain(lines)
+            doubtful = (counts != self._width) | self._suspects(lines)
             for index in np.flatnonzero(keep & doubtful).tolist():
                 last = cut and index == len(lines) - 1
                 keep[index] = self._is_row(lines[index], first + index, last)
@@ -70,16 +75,15 @@ class RowReader:
             return np.fromiter(map(len, map(str.split, lines)), np.int64, len(lines)), None
         return np.fromiter(map(str.count, lines, repeat(separator)), np.int64, len(lines)) + 1, None
 
-    @staticmethod
-    def _plain(lines: list[str]) -> Bools:
-        """Which lines begin like a number, and so are no comment, header or total."""
-        plain = np.ones(len(lines), dtype=bool)
+    def _suspects(self, lines: list[str]) -> Bools:
+        """Which lines begin like a comment, a header or a total, or hold nothing."""
+        suspects = np.zeros(len(lines), dtype=bool)
         text, index, position = "\n" + "\n".join(lines), 0, 0
-        for found in re.finditer(r'\n(?![-0-9])(?! *"?[-+.]?[0-9])', text):
+        for found in self._suspect.finditer(text):
             index += text.count("\n", position, found.start())
             position = found.start()
-            plain[index] = False
-        return plain
+            suspects[index] = True
+        return suspects
 
     def _is_row(self, line: str, number: int, cut: bool) -> bool:
         layout = self._layout

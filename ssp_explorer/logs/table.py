@@ -73,6 +73,10 @@ def read_places(path: Path, columns: Columns, geographic: bool) -> tuple[Floats,
     with _about(path):
         layout = lay_out(next(blocks(path)))
         pair = _pair_like_log(layout, columns, geographic)
+        if any(
+            layout.units[each].strip() and not layout.meanings[each].unit for each in pair.columns
+        ):
+            raise ValueError(f"line {layout.start - 1} holds neither a place nor units")
         if geographic and not pair.certain and _in_degrees(path, layout, columns, pair):
             raise ValueError(f"{_looks(layout, pair)}: call them lat and lon, or x_m and y_m")
         reader, read = RowReader(path, layout, pair.columns), _Places(layout, columns, pair)
@@ -203,7 +207,7 @@ def _batches(
             column.finish()
         if 2 * off_earth > count:
             raise ValueError(
-                f"{example}, and most places are not a latitude and a longitude in decimal degrees: "
+                f"{example}, and most places are not in decimal degrees: "
                 f"check --lat and --lon, or use --x and --y with --metres. {layout.listing()}"
             )
 

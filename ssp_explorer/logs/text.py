@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,12 +33,12 @@ def blocks(path: Path) -> Iterator[Block]:
         if not path.is_file():
             raise ValueError("it is not a regular file" if path.exists() else "no such file")
         size, first = path.stat().st_size, 1
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
+        with path.open("rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", "replace") as file:
             while text := file.read(BLOCK):
                 if first == 1:
-                    _require_text(text[:1024])
+                    _require_text(text[:1024].rstrip("\0"))
                 text += file.readline(LONGEST_LINE + 1)
-                if text.count('"') % 2:
+                if '"' in text and text.count('"') % 2:
                     for _ in range(TALLEST_CELL):
                         text += (line := file.readline(LONGEST_LINE + 1))
                         if line.count('"') % 2:
@@ -51,7 +52,7 @@ def blocks(path: Path) -> Iterator[Block]:
                     lines.pop()
                 if '"' in text:
                     _join_quoted(lines)
-                yield Block(first, lines, min(file.buffer.tell() / max(size, 1), 1.0), cut)
+                yield Block(first, lines, min(raw.tell() / max(size, 1), 1.0), cut)
                 first += len(lines)
     except OSError as error:
         raise ValueError(f"it cannot be read: {error.strerror}") from None

@@ -98,11 +98,11 @@ def _scale(layout: Layout, column: int, read: NumberColumn) -> float:
         if 1e8 < size * scale < 5e9:  # since 1970
             return scale
     # Spreadsheets count days from 1900, and 20240305120000 is a date too.
-    in_days = 25e3 < size < 75e3 and len(values) > 1 and np.diff(values).min() < 9e-4
+    in_days = 25e3 < size < 75e3 and len(values) > 1 and np.median(np.diff(values)) < 0.009
     if in_days or size > 5e9:
         raise ValueError(
-            f"the unit of {layout.label(column)} is not clear from {_first(layout, column)}: put it "
-            "in the name, as in time_s, time_ms or time_days, or leave out --time"
+            f"the unit of {layout.label(column)} is not clear from {_first(layout, column)}: "
+            "put it in the name, as in time_s, time_ms or time_days, or leave out --time"
         )
     return 1.0
 
