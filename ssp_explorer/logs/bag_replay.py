@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -17,6 +18,7 @@ from ssp_explorer.logs.bag_sensor import Measurement
 from ssp_explorer.logs.source import Batch, Source
 from ssp_explorer.logs.transforms import TransformTree
 from ssp_explorer.mission.fields import fix_of, frame_of, pose_of, stamp_of
+from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.locator import Locator, Reading, base_frames, find_mount, history
 from ssp_explorer.settings import Settings
 
@@ -24,6 +26,7 @@ INVALID = "not a number, or out of range"
 UNPLACED = "no believable pose at that time"
 
 _ROWS = 5000  # that are held for their poses, and then for a batch
+_AHEAD = 500  # messages whose fixes are projected together
 _PROBED = 100  # messages that show a topic's rate and clock
 _PERIODS = 2.5  # between poses that are bridged: enough for one to be missing
 _TICK, _TF_TICK = 5.0, 0.2  # seconds between placings; tf's glitches must be seen to pass
@@ -51,6 +54,7 @@ class Replay:
         self._mounted = False
         self._held: list[tuple[float, float, float]] = []  # recording time, stamp or NaN, number
         self._clock: list[tuple[float, float]] = []  # recording times and stamps of recent poses
+        self._points: deque[list[float] | None] = deque()  # of the fixes that are about to come
         self._placed: list[Reading] = []
         self.source = Source(
             self._batches(), "; ".join(notes), sensor.name, processed=True, datum=poses.datum
@@ -114,7 +118,10 @@ class Replay:
         topics = {sensor, poses.topic, poses.tf_static, poses.tf if self._moving else ""}
         total = sum(bag.counts[topic] for topic in topics)
         take = self._take_tf if poses.base else self._take_fix if poses.degrees else self._take_pose
-        for count, (topic, recorded, message) in enumerate(bag.messages(topics)):
+        messages = bag.messages(topics)
+        if poses.degrees and poses.datum:
+            messages = self._projecting(messages, poses.datum)
+        for count, (topic, recorded, message) in enumerate(messages):
             if topic == sensor:
                 if not held:
                     self._header_frame = frame_of(message)
@@ -137,11 +144,19 @@ class Replay:
             self._bodies = [body]
         self._add(recorded, self._stamp(recorded, message), *pose_of(message))
 
+    def _projecting(self, messages: Iterator[Any], datum: Datum) -> Iterator[Any]:
+        """Pass messages on, with `_points` ready. One at a time, projection is the main cost."""
+        topic, degrees = self._poses.topic, self._poses.degrees
+        while block := list(islice(messages, _AHEAD)):
+            fixes = [fix_of(message, degrees) for name, _, message in block if name == topic]
+            sound = list(filter(None, fixes))
+            points = iter(datum.to_metres(sound).tolist() if sound else [])
+            self._points.extend(next(points) if fix else None for fix in fixes)
+            yield from block
+
     def _take_fix(self, recorded: float, message: Any) -> None:
-        poses = self._poses
-        if poses.datum and (fix := fix_of(message, poses.degrees)):
-            x, y = poses.datum.to_metres([fix])[0].tolist()
-            self._add(recorded, self._stamp(recorded, message), "", (x, y, 0.0))
+        if point := self._points.popleft():
+            self._add(recorded, self._stamp(recorded, message), "", (*point, 0.0))
         else:
             self._locator.dropped_poses += 1
 

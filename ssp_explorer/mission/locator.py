@@ -41,8 +41,10 @@ class Transform:
 
     def apply(self, position: Position) -> Point:
         """The x and y of `position` in the global frame."""
-        (xx, xy, xz, yx, yy, yz, *_), (a, b, c) = _matrix(self.rotation), position
-        east, north, _ = self.translation
+        (a, b, c), (east, north, _) = position, self.translation
+        if self.rotation == UNTURNED:
+            return east + a, north + b
+        xx, xy, xz, yx, yy, yz, _, _, _ = _matrix(self.rotation)
         return east + xx * a + xy * b + xz * c, north + yx * a + yy * b + yz * c
 
 
@@ -55,10 +57,10 @@ def normalised(rotation: Rotation) -> Rotation:
 def _matrix(rotation: Rotation) -> tuple[float, ...]:
     x, y, z, w = rotation
     return (
-        *(1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)),
-        *(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
-        *(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
-    )
+        1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w),
+        2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w),
+        2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y),
+    )  # fmt: skip
 
 
 class Frames(Protocol):
@@ -282,7 +284,8 @@ class Locator:
         self._trusted, self._doubted_since = newest, None
 
     def _agrees(self, transform: Transform, position: Position) -> bool:
-        trusted = self._trusted or transform
+        if (trusted := self._trusted or transform) is transform:
+            return True
         return math.dist(transform.apply(position), trusted.apply(position)) <= _CORRECTION
 
     def _vetted(self, transform: Transform, position: Position) -> Transform | None:

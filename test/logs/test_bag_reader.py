@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ssp_explorer.logs.bag import Topics, add_options, is_bag, read_bag
+from ssp_explorer.mission.fields import make_reader
 from ssp_explorer.mission.geo import Datum
 from ssp_explorer.settings import Settings
 
@@ -271,6 +272,14 @@ def test_incomplete_bags_are_refused(tmp_path):
     path.write_bytes(before + mark + bytes(8) + after[8:])
     with pytest.raises(ValueError, match="rosbag reindex"):
         load(path)
+
+
+def test_the_node_reads_vectors_and_nested_sensors_too():
+    field = pytest.importorskip("sensor_msgs.msg").MagneticField()
+    field.magnetic_field.x, field.magnetic_field.y = 3.0, 4.0
+    message = argparse.Namespace(mag=field, all=[field])
+    for path in ("mag", "mag.magnetic_field", "all[0]"):
+        assert make_reader("lab/msg/Imu", message, path)(message) == 5
 
 
 def test_the_husky_bag(shared_data):
