@@ -36,7 +36,7 @@ setup(
         "tqdm>=4.57",
     ],
     extras_require={
-        "bags": ["rosbags>=0.10"],
+        "bags": ["rosbags>=0.11"],
         "benchmark": ["GPy>=1.13", "scikit-learn"],
         "geotiff": ["rasterio>=1.2"],
         "test": ["pytest", "pytest-timeout"],

@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
-from ssp_explorer.settings import SettingError
-
 
 def exit_status(program: str, run: Callable[[], None]) -> int:
     """Call `run`. Bad input and failed I/O become one line on stderr and a non-zero status."""
+    from ssp_explorer.settings import SettingError  # slow, and --help does not need it
+
     try:
         run()
     except SettingError as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model.cells import COUNT, ODOMETER, POSITION, SCATTER, VALUE
-from ssp_explorer.model.kernel import LEAST_NOISE, ROOT3, Hyperparameters
+from ssp_explorer.model.kernel import LEAST_NOISE, MOST_AVERAGED, ROOT3, Hyperparameters
 from ssp_explorer.model.trials import PASS, Trials, cut_trials
 
 # Prior centre, prior width, lower and upper limit of each unknown.
@@ -72,8 +72,13 @@ def fit_hyperparameters(cells: Floats, finest: Floats, side: float, size: float)
     unknowns, errors = problem.solve(centre)
     fitted = _unpack(unknowns, mean, spread, side)
     widen = _shortfall(problem.trials, errors)
+    # Where a cell averages more readings than it is allowed to count, trials see too little noise.
+    hidden = 1 + float(np.median(cells[:, COUNT])) / MOST_AVERAGED
+    noise = float(np.clip(problem.scatter**0.5 * spread, fitted.noise, fitted.noise * hidden**0.5))
     return replace(
         fitted,
+        noise=noise,
+        pooling=(fitted.noise / noise) ** 2,
         amplitude=fitted.amplitude * widen,
         fine_amplitude=fitted.fine_amplitude * widen,
     )

@@ -28,6 +28,7 @@ class Hyperparameters:
     noise: float  # independent from reading to reading
     drift: float  # error that readings share along the track, but not between passes
     drift_length: float  # metres of track
+    pooling: float = 1.0  # the share of `cell_noise` that the means of full cells prove to have
 
     @property
     def variance(self) -> float:
@@ -65,7 +66,7 @@ class Hyperparameters:
     def cell_noise(self, counts: Floats) -> Floats:
         """The variance of the independent error in the mean of that many readings."""
         shares = 1 / MOST_AVERAGED + (1 - 1 / MOST_AVERAGED) / counts
-        return np.asarray(self.noise**2 * shares + LEAST_NOISE * self.variance)
+        return np.asarray(self.noise**2 * self.pooling * shares + LEAST_NOISE * self.variance)
 
     def spectrum(self, frequency: Floats) -> Floats:
         """The field's variance per unit area of frequency, at warped frequencies in rad/m."""

@@ -22,6 +22,7 @@ GROWTH = 1.25  # factor by which the evidence grows between refits
 # share of the field's standard deviation.
 UNEXPLAINED, WORTH_TILING = 1.6, 0.02
 DETAIL_FREQUENCIES = 256
+NOISE_SHARE = 0.6  # of the variance among dense readings, which is due to their noise
 
 
 class Posterior:
@@ -34,6 +35,7 @@ class Posterior:
             self._level += 1
         finest = self._cells(0)
         self._evidence = _evidence(cells)
+        self._repeated = finest[:, COUNT].sum() > 2 * len(finest)
         self.kernel = fit_hyperparameters(cells, finest, site.side, store.size)
 
         table = store.level(self._level)
@@ -78,12 +80,20 @@ class Posterior:
         if mosaic:
             mean, variance, excess = mosaic.refine(mean, variance)
         factor = self.roughness.factor(layers, variance, excess)
+        # However smooth the field proves, the noise that the regression let in remains.
+        let_in = np.minimum(
+            variance * np.exp(self.roughness.log_near(layers)), self.kernel.noise**2 / 2
+        )
+        variance = np.maximum(variance * factor, NOISE_SHARE * let_in)
         if not noise:
-            return mean, variance * factor
-        # Neither drift nor noise can be much larger here than all the error that is seen here.
+            return mean, variance
+        # Neither drift nor noise can be much larger here than all the error that is seen here,
+        # unless repeated readings have shown the noise itself.
         drift = self.kernel.drift**2 * np.minimum(2 * factor, 1.0)
-        white = self.kernel.noise**2 * np.minimum(1.5 * np.exp(excess), 1.0)
-        return mean, variance * factor + drift + white
+        white = self.kernel.noise**2 * (
+            1.0 if self._repeated else np.minimum(1.5 * np.exp(excess), 1.0)
+        )
+        return mean, variance + drift + white
 
     def joint_covariance(self, points: Floats) -> Floats:
         """The field's (n, n) covariance: the features' correlation, at `predict`'s variances."""

@@ -97,6 +97,10 @@ class Roughness:
         points = points_of(places)
         return np.array([self._read(i, points) + by for i, by in enumerate(self._offsets)])
 
+    def log_near(self, layers: Floats) -> Floats:
+        """The log of `near`, from `layers`."""
+        return np.asarray(layers[0] - self._offsets[0])
+
     def factor(self, layers: Floats, variance: Floats, excess: float | Floats) -> Floats:
         """The factor on each of the model's variances, from the layers that are made for it.
 

@@ -16,7 +16,7 @@ class Validation(NamedTuple):
     """How well readings were predicted by a model that had not seen them."""
 
     method: str  # which were held out, in words
-    count: int
+    readings: int
     error: float  # RMSE, in real units
     spread: float  # the standard deviation of those readings
     held: float  # their share within the 95% intervals

@@ -17,7 +17,6 @@ from std_msgs.msg import Header
 
 from ssp_explorer.mission.maps import Grid
 from ssp_explorer.results.levels import SCALE_IN_WORDS, from_levels, to_levels
-from ssp_explorer.results.levels import value_range as value_range
 
 
 def encode_grid(header: Header, grid: Grid, values: NDArray[np.float64]) -> OccupancyGrid:

@@ -18,9 +18,10 @@ from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.mission.maps import LAYERS, Maps
 from ssp_explorer.mission.poses import Point
+from ssp_explorer.results.levels import value_range
 from ssp_explorer.ros.clouds import encode_cloud
 from ssp_explorer.ros.endpoints import advertise
-from ssp_explorer.ros.grids import encode_grid, encode_scale, grid_message, value_range
+from ssp_explorer.ros.grids import encode_grid, encode_scale, grid_message
 from ssp_explorer.ros.keepout import KeepOutMask
 from ssp_explorer.ros.markers import map_markers
 from ssp_explorer.ros.poses import pose_message

@@ -12,7 +12,8 @@ READINGS_PER_SIDE = 200
 SIM_SPECS = {
     "field": Spec(
         DEFAULT_FIELD,
-        f"The true field: {DEFAULT_FIELD}, or an .npz file with values[y, x] and cell_size.",
+        f"The true field: {DEFAULT_FIELD}, a fitted map, a GeoTIFF, or an .npz file with "
+        "values[y, x] and cell_size.",
         required=True,
     ),
     "map": Spec(

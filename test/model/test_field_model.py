@@ -211,3 +211,16 @@ def test_real_logs_are_mapped_well_and_honestly(shared_data, name, exact_error):
     error, held = logs.ours(*logs.split(shared_data, name))
     assert error <= 1.1 * exact_error
     assert held >= 0.85
+
+
+@pytest.mark.slow
+def test_dense_readings_of_a_smooth_field_keep_their_noise_in_the_intervals():
+    random, model = np.random.default_rng(0), FieldModel(SQUARE)
+    points = np.repeat(lanes(70), 8, axis=0)
+    points += random.normal(0, 0.02, points.shape)
+    model.update(points, hills(points) + random.normal(0, 0.02, len(points)))
+    asked = scatter(2000)
+    for noise in (True, False):
+        mean, variance = model.predict(asked, noise=noise)
+        errors = mean - hills(asked) - noise * random.normal(0, 0.02, len(asked))
+        assert np.mean(errors**2 < 1.96**2 * variance) > 0.9
