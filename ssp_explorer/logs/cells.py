@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,24 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}'’ ])\d{{3}}(\1\d{{3}})*([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+
+
+class LazyCells(Sequence[str]):
+    """Cells that are cut from their lines only if they cannot be read as numbers in bulk."""
+
+    def __init__(
+        self, count: int, texts: Callable[[], Sequence[str]], bulk: Callable[[str], Floats | None]
+    ) -> None:
+        self._count, self._texts, self.bulk = count, texts, bulk
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._texts()[index]
 
 
 def number(cell: str, mark: str) -> float:
@@ -52,6 +71,8 @@ def is_missing(cell: str) -> bool:
 
 def numbers(cells: Sequence[str], mark: str) -> Floats:
     """`number` of each cell."""
+    if isinstance(cells, LazyCells) and (values := cells.bulk(mark)) is not None:
+        return values
     text = "\n".join(cells)
     if "_" not in text and (mark == "." or "." not in text):
         plain = cells if mark == "." else text.replace(",", ".").split("\n")
@@ -89,6 +110,10 @@ class NumberColumn:
         self._mark, self._usual, self._semicolons = mark, usual, semicolons
 
     def __call__(self, cells: Sequence[str]) -> Floats:
+        if self._mark is None and self._usual == "." and not self._semicolons:
+            values = cells.bulk(".") if isinstance(cells, LazyCells) else None
+            if values is not None:  # whole numbers never settle a mark
+                return values
         if self._mark is None and re.search("[.,]", "".join(cells)):
             self._mark = evident_mark(cells) or self._unproven(cells)
         return numbers(cells, self._mark or ".")

@@ -163,7 +163,7 @@ def _separated(lines: dict[int, str]) -> tuple[str, _Rows, _Rows]:
             best = SPACES if all(map(is_number, cells)) else best
         elif best == "\t":  # as many tabs as line the columns up
             ragged = len(set(map(len, found[best][0].values()))) > 1
-            loose = ragged or not any(" " in line for line in lines.values())
+            loose = ragged or all("\t\t" in line and " " not in line for line in lines.values())
             best = SPACES if loose and len(set(map(len, spaced.values()))) == 1 else best
     return best, *found[best]
 
@@ -191,7 +191,8 @@ def _header(
             ranks.append(
                 (placed, index <= first, fit, index not in comments, len(named), -gap, index)
             )
-    return max(ranks)[-1] if ranks else None
+    best = rows[max(ranks)[-1]] if ranks else None
+    return min((index for index, row in rows.items() if row == best), default=None)
 
 
 def _like_data(row: list[str]) -> bool:

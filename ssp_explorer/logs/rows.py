@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import compress, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ssp_explorer.arrays import Bools, Ints
-from ssp_explorer.logs.cells import is_number
+from ssp_explorer.arrays import Bools, Floats, Ints
+from ssp_explorer.logs.cells import LazyCells, is_number
 from ssp_explorer.logs.layout import COMMENT, Layout
 from ssp_explorer.logs.text import SPACES, blocks, shown, split, split_all
 
@@ -21,6 +22,7 @@ SUMMARY = "totals"
 
 _SUMMARY = r' *"?(?i:(?:grand |sub)?totals?|sum|mean|average):?"?[,;|\t ]'
 _COMMENT_OR_SUMMARY = re.compile(f"{COMMENT}|({_SUMMARY})")
+_BULK = np.lib.NumpyVersion(np.__version__) >= "1.23.0"  # before that, loadtxt is slow
 _NARROW = 12  # columns, up to which it is quickest to split a whole block at once
 
 
@@ -28,7 +30,7 @@ class Rows(NamedTuple):
     """The whole rows of a block."""
 
     lines: Ints  # their numbers
-    cells: dict[int, list[str]]  # by column
+    cells: dict[int, Sequence[str]]  # by column
     share: float
 
 
@@ -39,6 +41,7 @@ class RowReader:
         """The first two of the `chosen` columns are those of the places."""
         self._path, self._layout, self._chosen = path, layout, chosen
         self._width = len(layout.names)
+        self._numeric = [column for column in chosen if layout.numeric(column)]
         self._ends_in_text = any(layout.sample[-1]) and not layout.numeric(self._width - 1)
         starts = {re.sub(r"^\W+", "", text)[:20] for text in (*layout.above, *layout.names)} - {""}
         known = "|".join(["$", *map(re.escape, starts)])
@@ -60,7 +63,7 @@ class RowReader:
             if keep.any():
                 kept = keep.tolist()
                 if rows is None:
-                    cells = self._cells(list(compress(lines, kept)), counts[keep])
+                    cells = self._lazy(list(compress(lines, kept)), counts[keep])
                 else:
                     cells = self._picked(list(compress(rows, kept)))
                 yield Rows(numbers[keep], cells, share)
@@ -123,7 +126,39 @@ class RowReader:
             raise ValueError(f"line {number} is a header with other columns: split the file there")
         return True
 
-    def _cells(self, lines: list[str], counts: Ints) -> dict[int, list[str]]:
+    def _lazy(self, lines: list[str], counts: Ints) -> dict[int, Sequence[str]]:
+        separator = self._layout.separator
+
+        @cache
+        def texts() -> dict[int, Sequence[str]]:
+            return self._cells(lines, counts)
+
+        @cache
+        def bulk(mark: str) -> dict[int, Floats]:
+            if not (_BULK and self._numeric):
+                return {}
+            plain = lines
+            if mark == ",":
+                if "." in (text := "\n".join(lines)) or separator == ",":
+                    return {}
+                plain = text.replace(",", ".").split("\n")
+            between = None if separator == SPACES else separator
+            try:
+                table = np.loadtxt(
+                    plain, delimiter=between, usecols=self._numeric, comments=None, ndmin=2
+                )
+            except ValueError:
+                return {}
+            return dict(zip(self._numeric, table.T))
+
+        def lazy(column: int) -> LazyCells:
+            return LazyCells(
+                len(lines), lambda: texts()[column], lambda mark: bulk(mark).get(column)
+            )
+
+        return {column: lazy(column) for column in self._chosen}
+
+    def _cells(self, lines: list[str], counts: Ints) -> dict[int, Sequence[str]]:
         separator, width = self._layout.separator, self._width
         between = None if separator == SPACES else separator
         if width <= _NARROW and (counts == width).all():
@@ -132,7 +167,7 @@ class RowReader:
         needed = max(self._chosen) + 1
         return self._picked([line.split(between, needed) for line in lines])
 
-    def _picked(self, rows: list[list[str]]) -> dict[int, list[str]]:
+    def _picked(self, rows: list[list[str]]) -> dict[int, Sequence[str]]:
         return {
             column: [row[column] if column < len(row) else "" for row in rows]
             for column in self._chosen

@@ -306,7 +306,7 @@ def test_batches_are_bounded(write):
     assert max(sizes) <= BATCH and sum(sizes) == 2 * BATCH
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 148, 944])
 def test_against_a_slow_reader(read, monkeypatch, seed):
     """A table is written in a random style, and read back cell by cell by one who knows it."""
     rng = np.random.default_rng(seed)
