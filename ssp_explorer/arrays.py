@@ -117,7 +117,7 @@ def positive(value: float, name: str) -> float:
     return float(array)
 
 
-def whole(value: object, name: str, least: int) -> int:
+def whole(value: object, name: str, least: int = 1) -> int:
     """`value` as an integer that is at least `least`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}")

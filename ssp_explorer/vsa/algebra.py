@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats, as_values
-from ssp_explorer.vsa.checks import whole
+from ssp_explorer.arrays import Floats, as_values, whole
 
 Vectors = np.ndarray  # (..., dim): complex under Hadamard binding, and otherwise real
 

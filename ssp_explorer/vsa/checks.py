@@ -6,13 +6,6 @@ from numpy.typing import ArrayLike
 from ssp_explorer.arrays import Floats, as_floats
 
 
-def whole(value: int, name: str, least: int = 1) -> int:
-    """`value` as an int of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, got {value!r}")
-    return int(value)
-
-
 def per_input(values: ArrayLike, inputs: int, name: str) -> Floats:
     """One positive number, or one for each input, as (inputs,)."""
     array = as_floats(values, name)

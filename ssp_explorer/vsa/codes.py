@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats, Ints, as_bounds, as_points, positive
-from ssp_explorer.vsa.checks import whole
+from ssp_explorer.arrays import Floats, Ints, as_bounds, as_points, positive, whole
 
 MOST_JOINT = 10_000  # features; a regression's covariance over them takes 800 MB
 

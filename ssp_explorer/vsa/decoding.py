@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from ssp_explorer.arrays import Floats, as_bounds, positive
+from ssp_explorer.arrays import Floats, as_bounds, positive, whole
 from ssp_explorer.vsa.algebra import Vectors
-from ssp_explorer.vsa.checks import whole
 from ssp_explorer.vsa.encoder import MOST_TABULATED
 from ssp_explorer.vsa.power import PowerEncoder
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats, as_floats, positive
-from ssp_explorer.vsa.checks import as_matrix, whole
+from ssp_explorer.arrays import Floats, as_floats, positive, whole
+from ssp_explorer.vsa.checks import as_matrix
 
 Draw = Callable[[Generator, tuple[int, int]], Floats]
 Kernel = Callable[[Floats], Floats]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats, as_points
+from ssp_explorer.arrays import Floats, as_points, whole
 from ssp_explorer.vsa.algebra import Algebra, Convolution, Vectors
-from ssp_explorer.vsa.checks import as_matrix, per_input, whole
+from ssp_explorer.vsa.checks import as_matrix, per_input
 from ssp_explorer.vsa.fourier import FourierEncoder
 from ssp_explorer.vsa.phases import Distribution, hexagonal, uniform
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Bools, Floats, as_bounds, as_points
-from ssp_explorer.vsa.checks import whole
+from ssp_explorer.arrays import Bools, Floats, as_bounds, as_points, whole
 from ssp_explorer.vsa.functions import VectorFunction
 from ssp_explorer.vsa.power import PowerEncoder
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Floats, whole
 from ssp_explorer.vsa.algebra import Vectors
-from ssp_explorer.vsa.checks import whole
 from ssp_explorer.vsa.decoding import Decoder
 from ssp_explorer.vsa.power import PowerEncoder
 

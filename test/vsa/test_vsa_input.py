@@ -15,7 +15,7 @@ WRONG_SHAPE = phases.Distribution(lambda rng, shape: np.ones((2, 2)))
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: vsa.Hadamard(2.5), "dim must be a whole number"),
+        (lambda: vsa.Hadamard(2.5), "dim must be an integer"),
         (lambda: vsa.Convolution(10, blocks=3), "equal blocks"),
         (lambda: vsa.random_ssp(2, 33, length_scale=[1, 2, 3]), "each of 2 inputs"),
         (lambda: vsa.random_ssp(2, 33, length_scale=0), "above zero"),
