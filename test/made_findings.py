@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.planning import Best
 from ssp_explorer.results.findings import Findings, Places, Validation
 
 
 def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
     """The summit is the centre of a cell. The lower-left corner of a large map has no values."""
-    grid = Grid(origin, resolution, width, height)
+    grid = MapGrid(origin, resolution, width, height)
     row, column = height // 4, 3 * width // 4
     rows, columns = np.indices((height, width))
     distance = np.hypot((rows - row) / height, (columns - column) / width)

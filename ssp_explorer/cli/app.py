@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module, metadata
 
 from ssp_explorer.cli.errors import exit_status
+from ssp_explorer.cli.options import parse
 
 # Each is a module here with add_options(parser) and run(args). Only the chosen one is imported.
 COMMANDS = {
@@ -32,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             subparser.description = command.__doc__
             subparser.set_defaults(run=command.run)
             command.add_options(subparser)
-    args = parser.parse_args(words)
+    args = parse(parser, words)
     return exit_status(f"{parser.prog} {args.command}", lambda: args.run(args))
 
 

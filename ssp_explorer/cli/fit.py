@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from ssp_explorer.logs import bag, table
 from ssp_explorer.planning.batch import MOST
 from ssp_explorer.results import export
 from ssp_explorer.results.findings import Findings
-from ssp_explorer.results.fit import Fitted, conclude, fit
+from ssp_explorer.results.fit import Fitted, Report, conclude, fit
+from ssp_explorer.results.numbers import figures
 from ssp_explorer.results.runs import fit_run, state_file
 from ssp_explorer.settings import SPECS, Settings, add_arguments
 
@@ -32,12 +34,21 @@ SETTINGS = {
         *("measurement_field", "global_frame", "robot_frame", "sensor_frame", "pose_timeout"),
     ),
 }
+_OF_BAGS = (
+    *("topic", "pose", "msg", "measurement_field"),
+    *("global_frame", "robot_frame", "sensor_frame"),
+)
+UNUSED = {
+    "text": _OF_BAGS,
+    "a bag": ("time",),
+    "a saved run": (*_OF_BAGS, "value", "time", "max_speed"),
+}
 HELP = {
     "area": "What to map, in metres: x_min, y_min, x_max, y_max, or a polygon's x, y pairs. By "
     "default, a box round the readings.",
     "datum": "Latitude and longitude of the origin of the metres, and optionally a yaw in radians.",
     "grid_size": f"Cells along the map's longer side. By default {GRID_SIZE}, or by --resolution.",
-    "objective": "What --next is for: map learns the whole field, and seek finds its peak.",
+    "objective": "What --next is for: map learns the whole field, and the others find its peak.",
     "keep_out": "Zones in which --next suggests no place, with semicolons between them.",
     "global_frame": "Frame of the map. By default map if tf has it, or else that of the poses.",
     "max_speed": "0 takes every position as true. In a bag, the speed beyond which one is doubted.",
@@ -66,29 +77,13 @@ def run(args: argparse.Namespace) -> None:
     if not args.input.exists():
         raise ValueError(f"'{args.input}' does not exist")
     export.check_folder(args.out, [path for path in (args.input, args.at) if path])
-    given = {name: value for name in SPECS if (value := getattr(args, name, None)) is not None}
-    columns = table.Columns.from_args(args)
     with _Stages() as report:
-        if path := state_file(args.input):
-            places = args.at and table.read_places(args.at, columns, False)
-            fitted, settings = fit_run(path, given, report)
-            description, quantity = "the node's saved run", "value"
-        else:
-            settings = Settings.from_mapping(given)
-            if bag.is_bag(args.input):
-                source = bag.read_bag(args.input, settings, bag.Topics.from_args(args))
-            else:
-                source = table.read_table(args.input, columns)
-            places = args.at and table.read_places(args.at, columns, source.geographic)
-            fitted = fit(source, settings, report)
-            description, quantity = source.description, source.name
+        fitted, settings, places = _fit_input(args, report)
         report("Mapping", 0.0)
         findings = conclude(
             fitted,
             replace(settings, grid_size=args.grid_size or _grid_size(fitted, settings)),
             title=args.input.resolve().name,
-            description=description,
-            quantity=quantity,
             asked=_in_metres(*places, fitted) if places else None,
             suggestions=args.next,
         )
@@ -96,6 +91,35 @@ def run(args: argparse.Namespace) -> None:
         written = export.export(findings, args.out)
     print(_summary(findings))
     print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
+
+
+def _fit_input(
+    args: argparse.Namespace, report: Report
+) -> tuple[Fitted, Settings, tuple[Floats, bool] | None]:
+    """The model, its settings, and the places of --at, which are read before the long work."""
+    saved = state_file(args.input)
+    kind = "a saved run" if saved else "a bag" if bag.is_bag(args.input) else "text"
+    if kind == "text" and args.input.is_dir():
+        raise ValueError(f"the folder '{args.input}' is no bag or saved run: name a file in it")
+    unused = [name for name in UNUSED[kind] if getattr(args, name) is not None]
+    for name in unused:
+        print(f"warning: --{name.replace('_', '-')} does not apply to {kind}", file=sys.stderr)
+    given = {
+        name: value
+        for name, value in vars(args).items()
+        if name in SPECS and name not in unused and value is not None
+    }
+    columns = table.Columns.from_args(args)
+    if saved:
+        places = args.at and table.read_places(args.at, columns, False)
+        return *fit_run(saved, given, report), places
+    settings = Settings.from_mapping(given)
+    if kind == "a bag":
+        source = bag.read_bag(args.input, settings, bag.Topics.from_args(args))
+    else:
+        source = table.read_table(args.input, columns)
+    places = args.at and table.read_places(args.at, columns, source.geographic)
+    return fit(source, settings, report), settings, places
 
 
 class _Stages:
@@ -145,14 +169,15 @@ def _in_metres(places: Floats, geographic: bool, fitted: Fitted) -> Floats:
 
 def _summary(findings: Findings) -> str:
     dropped = "".join(f"; {count:,} dropped: {why}" for why, count in findings.dropped.items())
-    (x, y), units = findings.peak.point, f" {findings.units}".rstrip()
+    ((x, y), value, std), units = findings.peak, f" {findings.units}".rstrip()
+    best = "Minimum:" if findings.minimize else "Peak:"
     where = f"x {x:.2f}, y {y:.2f} m"
     if findings.datum:
         where = "latitude {:.6f}, longitude {:.6f}".format(*findings.datum.to_degrees([x, y])[0])
     lines = [
         f"Input:     {findings.description}",
         f"Readings:  {findings.readings:,}{dropped}",
-        f"Peak:      {findings.peak.value:.6g} +/- {findings.peak.std:.2g}{units} at {where}",
+        f"{best:<11}{figures(value, 10 * std)} +/- {std:.2g}{units} at {where}",
     ]
     if check := findings.validation:
         lines.append(

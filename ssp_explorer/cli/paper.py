@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 from functools import partial
-from pathlib import Path
 
 from ssp_explorer.arrays import whole
-from ssp_explorer.cli.simulate import make_folder
+from ssp_explorer.cli.options import add_out, make_folder
 from ssp_explorer.paper.studies import STUDIES
 from ssp_explorer.paper.trials import BUDGET, run_trials
 
@@ -30,13 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
             f"--{name}", type=int, default=default, help=f"{meaning} (default: {default})"
         )
     parser.add_argument("--jobs", type=int, help="Processes. (default: one for each core)")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default="out",
-        metavar="DIR",
-        help="Folder for the tables and the figure. (default: out)",
-    )
+    add_out(parser, "the tables and the figure")
 
 
 def run(args: argparse.Namespace) -> None:

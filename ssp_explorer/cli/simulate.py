@@ -6,11 +6,12 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+from ssp_explorer.cli.options import add_out, make_folder
 from ssp_explorer.settings import Settings, add_arguments
 from ssp_explorer.sim import Record, SimSettings, Simulator, World, run_mission
 from ssp_explorer.sim.baselines import BASELINES
 from ssp_explorer.sim.offline import FIELD_DEFAULT_HELP, MISSION_SETTINGS, fit_to_world
-from ssp_explorer.sim.progress import Progress
+from ssp_explorer.sim.progress import ProgressBar
 from ssp_explorer.sim.record import comparison
 from ssp_explorer.sim.settings import SIM_SPECS
 
@@ -34,27 +35,13 @@ def add_mission_options(parser: argparse.ArgumentParser) -> None:
             help=f"{spec.help} (default: %(default)s)" if spec.default else spec.help,
         )
     add_arguments(parser, MISSION_SETTINGS, **FIELD_DEFAULT_HELP)
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default="out",
-        metavar="DIR",
-        help="Folder for the picture. (default: out)",
-    )
+    add_out(parser, "the picture")
 
 
 def read_options(args: argparse.Namespace) -> tuple[SimSettings, Settings]:
     """The simulator's settings and the explorer's."""
     sim_settings = SimSettings(**{name: getattr(args, name) for name in SIM_SPECS})
     return sim_settings, Settings.from_mapping(vars(args))
-
-
-def make_folder(path: Path) -> None:
-    """Make the output folder. Call it before the long work, which a bad path would waste."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OSError(f"cannot make the folder '{path}': {error.strerror}") from None
 
 
 def report(record: Record, picture: Path, rivals: Mapping[str, Record]) -> None:
@@ -77,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
     def mission(baseline: str | None = None) -> Record:
         simulator = Simulator(sim_settings, seed=settings.seed, world=world)
-        with Progress(settings.budget, (baseline or "exploring").capitalize()) as progress:
+        with ProgressBar(settings.budget, (baseline or "exploring").capitalize()) as progress:
             return run_mission(simulator, settings, progress.show, baseline=baseline)
 
     record = mission()

@@ -52,13 +52,10 @@ def read_table(path: Path, columns: Columns) -> Source:
                 f"{second} --lon {first} if the longitude comes first. If not, add --metres. "
                 f"{layout.listing()}"
             )
-    roles = [*(("latitude", "longitude") if pair.geographic else "xy"), "value"]
-    used = [f"{role}: {layout.label(column)}" for role, column in zip(roles, chosen)]
-    used.append(f"time: {' and '.join(map(layout.label, clock.columns)) if clock else 'none'}")
     reader = RowReader(path, layout, chosen + (clock.columns if clock else []))
     return Source(
         _batches(path, reader, layout, columns, pair, value, clock),
-        ", ".join(used),
+        _description(layout, pair, value, clock),
         layout.names[value] or "value",
         pair.geographic,
         dropped=reader.dropped,
@@ -100,6 +97,18 @@ def _about(path: Path) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _description(layout: Layout, pair: Pair, value: int, clock: Clock | None) -> str:
+    def named(*columns: int) -> str:
+        labels = (
+            f"'{name}'" if (name := layout.names[each]) else layout.label(each) for each in columns
+        )
+        return " and ".join(labels)
+
+    degrees = " (latitude and longitude)" if pair.geographic else ""
+    timed = f", with times from {named(*clock.columns)}" if clock else ""
+    return f"{named(value)} at {named(*pair.columns)}{degrees}{timed}"
 
 
 def _number_column(layout: Layout, columns: Columns) -> NumberColumn:

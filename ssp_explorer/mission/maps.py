@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from ssp_explorer.arrays import Grid
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.planning import Area, Best, Explorer
@@ -16,7 +17,7 @@ LAYERS = ("mean", "variance", "acquisition")
 
 
 @dataclass(frozen=True)
-class Grid:
+class MapGrid:
     """Square cells; `origin` is the lower-left corner of the first, in metres."""
 
     origin: tuple[float, float]
@@ -25,7 +26,7 @@ class Grid:
     height: int
 
     @classmethod
-    def covering(cls, area: Area, size: int) -> Grid:
+    def covering(cls, area: Area, size: int) -> MapGrid:
         """The grid over `area` with `size` cells along its longer side."""
         (x_min, x_max), (y_min, y_max) = area.bounds.tolist()
         spans = (x_max - x_min, y_max - y_min)
@@ -43,10 +44,14 @@ class Grid:
         """The y of each row's centre."""
         return self.origin[1] + self.resolution * (np.arange(self.height, dtype=np.float64) + 0.5)
 
+    @property
+    def centres(self) -> NDArray[np.float64]:
+        """The (height * width, 2) centres of the cells, row by row."""
+        return Grid(self.xs, self.ys).points
+
     def within(self, area: Area) -> NDArray[np.bool_]:
         """Which cells have their centres in the area, as (height, width)."""
-        centres = np.stack(np.meshgrid(self.xs, self.ys), axis=-1)
-        return area.contains(centres.reshape(-1, 2)).reshape(centres.shape[:2])
+        return area.contains(self.centres).reshape(self.height, self.width)
 
 
 def real_best(best: Best, sensor: Sensor) -> Best:
@@ -60,7 +65,7 @@ class Maps:
     """Each of `LAYERS` in real units, shape (height, width), NaN outside the area."""
 
     area: Area
-    grid: Grid
+    grid: MapGrid
     layers: dict[str, NDArray[np.float64]]
     statistics: dict[str, float]
     best: Best | None
@@ -73,7 +78,7 @@ class Mapper:
 
     def __init__(self, area: Area, size: int) -> None:
         self._area = area
-        self._grid = Grid.covering(area, size)
+        self._grid = MapGrid.covering(area, size)
         self._inside = self._grid.within(area)
 
     def snapshot(self, explorer: Explorer, sensor: Sensor, home: Point | None) -> Maps:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.planning import Best
 
 
@@ -38,7 +38,7 @@ class Findings:
     description: str  # which columns or topics were used
     quantity: str
     units: str
-    grid: Grid
+    grid: MapGrid
     mean: Floats  # (height, width), row = y; NaN outside the area
     std: Floats  # of the field, without the sensor's noise
     track: Floats  # (k, 2), a few thousand places at most, in the order recorded

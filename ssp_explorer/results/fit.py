@@ -11,11 +11,12 @@ import numpy as np
 from ssp_explorer.arrays import Floats, inside
 from ssp_explorer.logs.source import Source
 from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.maps import Grid, real_best
+from ssp_explorer.mission.maps import MapGrid, real_best
 from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.model import FieldModel
+from ssp_explorer.model.intake import LARGEST_VALUE
 from ssp_explorer.model.site import MARGIN, OUTWARD
-from ssp_explorer.planning import Area
+from ssp_explorer.planning import Area, Best, NoGoal
 from ssp_explorer.planning.batch import next_places
 from ssp_explorer.planning.seeking import summit
 from ssp_explorer.planning.terrain import Terrain
@@ -28,6 +29,7 @@ from ssp_explorer.settings import SettingError, Settings
 BORDER = 0.02  # of the readings' longer extent, on every side
 THINNEST = 0.1  # the map's shorter extent over its longer one
 TRACK_POINTS = 5000
+SMALLEST_VALUE = 1e-60  # powers of smaller ones underflow in the model
 
 Report = Callable[[str, float], None]  # a stage's name, and the share of it that is done
 
@@ -43,19 +45,24 @@ class Fitted:
     dropped: Counter[str]
     datum: Datum | None
     validation: Validation | None
+    description: str  # of the input, in a line
+    quantity: str
 
 
 def fit(source: Source, settings: Settings, report: Report) -> Fitted:
     """Read the source once, and fit a model to all of it and a trial model to most."""
     with Spool() as spool:
+        floored, floor = 0, np.log(settings.log_floor) if settings.log_scale else -np.inf
         for rows, share in cleaned(source, settings):
             spool.add(rows)
+            floored += int((rows[:, 2] <= floor).sum())
             report("Reading", share)
         if not spool.count:
             why = ", ".join(f"{count} with {reason}" for reason, count in source.dropped.items())
             raise ValueError(
-                f"there is no usable reading in {source.description}: {why or 'no rows'}"
+                f"there is no usable reading: {why or 'no rows'} ({source.description})"
             )
+        _check_size(spool.sample[:, 2])
         area, zones = _ground(spool, settings, source.datum)
         reach = area.bounds + MARGIN * area.side * OUTWARD
         model, trial = (
@@ -72,12 +79,13 @@ def fit(source: Source, settings: Settings, report: Report) -> Fitted:
             trial.update(rows[near, :2], rows[near, 2])
             report("Fitting", done / spool.count)
     if not model.readings:
-        raise ValueError(
-            f"no reading lies in the area: they are around {np.median(spool.sample[:, :2], 0)}"
-        )
-    dropped = source.dropped + Counter(
-        {"far from the area or the other readings": spool.count - model.readings}
-    )
+        x, y = np.median(spool.sample[:, :2], axis=0)
+        raise ValueError(f"no reading lies in the area: they are around x {x:.2f}, y {y:.2f} m")
+    far = spool.count - model.readings - model.dropped
+    dropped = source.dropped + Counter({"far from the area or the other readings": far})
+    description = source.description  # A bag's is complete only now.
+    if floored:
+        description += f"; {floored:,} readings count as the log floor, {settings.log_floor:g}"
     report("Checking", 0.0)
     sample, (low, high) = spool.sample, model.span
     sound = inside(sample, area.bounds) & (sample[:, 2] >= low) & (sample[:, 2] <= high)
@@ -85,7 +93,9 @@ def fit(source: Source, settings: Settings, report: Report) -> Fitted:
     track = sample[inside(sample, reach), :2]
     validation = validate(trial, tested, Sensor(settings))
     track = track[:: -(-len(track) // TRACK_POINTS) or 1]
-    return Fitted(model, area, zones, track, dropped, source.datum, validation)
+    return Fitted(
+        model, area, zones, track, dropped, source.datum, validation, description, source.name
+    )
 
 
 def conclude(
@@ -93,14 +103,12 @@ def conclude(
     settings: Settings,
     *,
     title: str,
-    description: str,
-    quantity: str,
     asked: Floats | None = None,
     suggestions: int = 0,
 ) -> Findings:
     """The maps, and the field at the (n, 2) `asked` places and at that many suggested ones."""
     model, area, sensor = fitted.model, fitted.area, Sensor(settings)
-    sign, grid = -1.0 if settings.minimize else 1.0, Grid.covering(area, settings.grid_size)
+    sign, grid = -1.0 if settings.minimize else 1.0, MapGrid.covering(area, settings.grid_size)
 
     def at(points: Floats) -> Places:
         mean, variance = sensor.real(*model.predict(points, noise=False))
@@ -108,27 +116,21 @@ def conclude(
 
     suggested = None
     if suggestions:
-        start = fitted.track[-1] if len(fitted.track) else area.vertices[0]
-        ground = Terrain(area, keep_out=fitted.zones).around(start)
-        seeking = sign if settings.objective == "seek" else None
-        suggested = at(next_places(model, ground, start, suggestions, seeking))
+        suggested = at(_suggest(fitted, suggestions, None if settings.objective == "map" else sign))
     mean, variance = sensor.real(*model.predict_grid(grid.xs, grid.ys))
-    within, peak, kernel = (
-        grid.within(area),
-        summit(model, sign, area.contains),
-        model.hyperparameters,
-    )
-    assert peak is not None
+    within, kernel = grid.within(area), model.hyperparameters
+    if not within.any():
+        raise ValueError("the area is too thin to hold a cell of the map: raise --grid-size")
     return Findings(
         title=title,
-        description=description,
-        quantity=quantity,
+        description=fitted.description,
+        quantity=fitted.quantity,
         units=settings.units,
         grid=grid,
         mean=np.where(within, mean, np.nan),
         std=np.where(within, np.sqrt(variance), np.nan),
         track=fitted.track,
-        peak=real_best(peak, sensor),
+        peak=real_best(_peak(model, area, grid, sign), sensor),
         length_scale=kernel.length_scale,
         noise=kernel.reading_variance**0.5,
         readings=model.readings - model.spikes,
@@ -141,6 +143,36 @@ def conclude(
         asked=None if asked is None else at(asked),
         suggested=suggested,
     )
+
+
+def _check_size(values: Floats) -> None:
+    """Refuse values that the model cannot hold. A few absurd ones are merely dropped."""
+    sizes = np.abs(values)
+    if sizes.min() >= LARGEST_VALUE or 0 < sizes.max() < SMALLEST_VALUE:
+        raise ValueError(
+            f"values of about {sizes.max():.0e} are beyond the model, which takes "
+            f"{SMALLEST_VALUE:g} to {LARGEST_VALUE:g}: convert them with --sensor-scale"
+        )
+
+
+def _peak(model: FieldModel, area: Area, grid: MapGrid, sign: float) -> Best:
+    """The best place in the area, even where the readings just outside it are better."""
+    best = summit(model, sign, area.contains)
+    if best is not None and area.contains(best.point)[0]:
+        return best
+    mean, variance = (layer.ravel() for layer in model.predict_grid(grid.xs, grid.ys))
+    std = np.sqrt(variance)
+    top = np.where(grid.within(area).ravel(), sign * mean - std, -np.inf).argmax()
+    return Best(grid.centres[top], float(mean[top]), float(std[top]))
+
+
+def _suggest(fitted: Fitted, count: int, sign: float | None) -> Floats:
+    start = fitted.track[-1] if len(fitted.track) else fitted.area.vertices[0]
+    try:
+        ground = Terrain(fitted.area, keep_out=fitted.zones).around(start)
+    except NoGoal:
+        raise ValueError("--next has no place to suggest: keep-out zones cover the area") from None
+    return next_places(fitted.model, ground, start, count, sign)
 
 
 def _ground(spool: Spool, settings: Settings, datum: Datum | None) -> tuple[Area, list[Area]]:

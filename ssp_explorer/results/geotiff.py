@@ -15,7 +15,7 @@ from PIL.TiffImagePlugin import SOFTWARE, ImageFileDirectory_v2
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 
 WRITER = "ssp_explorer"
 LOCAL_CRS, EARTH_CRS = "Local frame", "WGS 84 / local azimuthal equidistant"
@@ -28,7 +28,7 @@ Tags = dict[int, tuple[int, object]]  # the type and the value of each
 
 
 def write_geotiff(
-    values: Floats, grid: Grid, datum: Datum | None, path: Path, *, name: str, units: str
+    values: Floats, grid: MapGrid, datum: Datum | None, path: Path, *, name: str, units: str
 ) -> None:
     """Write `values[row=y, col=x]` as one band of 32-bit floats, with NaN for no data."""
     tags: Tags = {
@@ -45,7 +45,7 @@ def write_geotiff(
     Image.fromarray(values[::-1].astype(np.float32)).save(path, "TIFF", tiffinfo=directory)
 
 
-def _placement(grid: Grid, yaw: float) -> Tags:
+def _placement(grid: MapGrid, yaw: float) -> Tags:
     """From columns and rows, counted from the upper-left corner, to metres east and north."""
     size = float(grid.resolution)
     turn = complex(math.cos(yaw), math.sin(yaw))

@@ -9,6 +9,7 @@ from zipfile import is_zipfile
 
 import numpy as np
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.logs.source import Batch, Source
 from ssp_explorer.logs.table import Columns, read_table
 from ssp_explorer.mission.archive import RUN_FILE
@@ -17,6 +18,9 @@ from ssp_explorer.mission.logbook import log_path
 from ssp_explorer.mission.state import read_state
 from ssp_explorer.results.fit import Fitted, Report, fit
 from ssp_explorer.settings import Settings
+
+_DESCRIPTION = "the node's saved run"
+_PRESENTATION = {"units", "minimize", "objective", "grid_size", "keep_out", "datum"}
 
 
 def state_file(path: Path) -> Path | None:
@@ -50,19 +54,21 @@ def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitte
     model.update(state.backlog[:, :2], state.backlog[:, 2])
     if not model.readings:
         raise ValueError(f"the run in '{path}' has no readings")
-    datum = Datum(*settings.datum) if settings.datum else None
-    if log.exists() and log.stat().st_size:
-        return replace(fit(_source(log, state.backlog), placed, report), model=model), settings
-    return Fitted(
-        model, point.area, settings.zones(), np.empty((0, 2)), Counter(), datum, None
-    ), settings
-
-
-_PRESENTATION = {"units", "minimize", "objective", "grid_size", "keep_out", "datum"}
-
-
-def _source(log: Path, backlog: np.ndarray) -> Source:
+    description = _DESCRIPTION
     if log.exists():
-        return read_table(log, Columns(x="x", y="y", value="value", time="time", metres=True))
+        try:
+            return replace(fit(_source(log, state.backlog), placed, report), model=model), settings
+        except ValueError as error:  # The map does not need the log.
+            description += f"; its log is not used: {error}"
+    datum = Datum(*settings.datum) if settings.datum else None
+    track, zones = np.empty((0, 2)), settings.zones()
+    fitted = Fitted(model, point.area, zones, track, Counter(), datum, None, description, "value")
+    return fitted, settings
+
+
+def _source(log: Path, backlog: Floats) -> Source:
+    if log.exists():
+        columns = Columns(x="x", y="y", value="value", time="time", metres=True)
+        return replace(read_table(log, columns), description=_DESCRIPTION)
     batch = Batch(backlog[:, 3], backlog[:, :2], backlog[:, 4], 1.0)
-    return Source(iter([batch]), "the state file", "value")
+    return Source(iter([batch]), _DESCRIPTION, "value")

@@ -5,6 +5,7 @@ import numpy as np
 from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.model import FieldModel
+from ssp_explorer.model.roughness import Z95
 from ssp_explorer.results.findings import Validation
 
 STRETCHES, EVERY = 24, 4
@@ -23,7 +24,7 @@ def validate(trial: FieldModel, tested: Floats, sensor: Sensor) -> Validation | 
         return None
     tested = tested[:: -(-len(tested) // MOST_TESTED)]
     mean, variance = trial.predict(tested[:, :2])
-    held = np.mean((mean - tested[:, 2]) ** 2 <= 1.96**2 * variance)
+    held = np.mean((mean - tested[:, 2]) ** 2 <= Z95**2 * variance)
     guessed, measured = (sensor.real(values, variance)[0] for values in (mean, tested[:, 2]))
     error = float(np.sqrt(np.mean((guessed - measured) ** 2)))
     return Validation(METHOD, len(tested), error, float(measured.std()), float(held))

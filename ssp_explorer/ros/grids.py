@@ -15,16 +15,16 @@ from nav_msgs.msg import OccupancyGrid
 from numpy.typing import NDArray
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.results.levels import SCALE_IN_WORDS, from_levels, to_levels
 
 
-def encode_grid(header: Header, grid: Grid, values: NDArray[np.float64]) -> OccupancyGrid:
+def encode_grid(header: Header, grid: MapGrid, values: NDArray[np.float64]) -> OccupancyGrid:
     """Spread `values`, shape (height, width), over 1 to 98; NaN becomes -1."""
     return grid_message(header, grid, to_levels(values))
 
 
-def grid_message(header: Header, grid: Grid, cells: NDArray[np.int8]) -> OccupancyGrid:
+def grid_message(header: Header, grid: MapGrid, cells: NDArray[np.int8]) -> OccupancyGrid:
     """The message for `cells`, shape (height, width), as they are."""
     message = OccupancyGrid(header=header)
     message.info.map_load_time = header.stamp
@@ -61,6 +61,6 @@ def decode_grid(
     status = {status.name: status for status in scale.status}[name]
     limits = {item.key: float(item.value) for item in status.values}
     info, corner = message.info, message.info.origin.position
-    grid = Grid((corner.x, corner.y), info.resolution, info.width, info.height)
+    grid = MapGrid((corner.x, corner.y), info.resolution, info.width, info.height)
     cells = np.array(message.data, dtype=np.int8).reshape(info.height, info.width)
     return grid.xs, grid.ys, from_levels(cells, limits["min"], limits["max"])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
 from ssp_explorer.arrays import Bools
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.planning import Area
 
@@ -66,7 +66,7 @@ class KeepOutMask:
             self._lowered[0] = True
         return changed or self._lowered != before
 
-    def draw(self) -> tuple[Grid, NDArray[np.int8]]:
+    def draw(self) -> tuple[MapGrid, NDArray[np.int8]]:
         """The mask's grid, and its cells with shape (height, width)."""
         (area, *zones), (fence_lowered, *zones_lowered) = self._shapes, self._lowered
         grid = _grid(area)
@@ -114,17 +114,17 @@ def _outside(shape: Area, point: Point) -> float:
     return 0.0 if shape.contains([point])[0] else float(shape.depth(np.array([point]))[0])
 
 
-def _grid(area: Area) -> Grid:
+def _grid(area: Area) -> MapGrid:
     spans = np.diff(area.bounds)[:, 0]
     border = max(_BORDER, spans.max() / 4)
     # The message holds the resolution in single precision.
     resolution = float(np.float32(max(_FINEST, (spans.max() + 2 * border) / _LONGEST_SIDE)))
     width, height = np.rint((spans + 2 * border) / resolution).astype(int).tolist()
     left, bottom = (area.bounds[:, 0] - border).tolist()
-    return Grid((left, bottom), resolution, width, height)
+    return MapGrid((left, bottom), resolution, width, height)
 
 
-def _touched(shape: Area, grid: Grid) -> Bools:
+def _touched(shape: Area, grid: MapGrid) -> Bools:
     """The cells that the shape covers or crosses, so that even a thin one leaves no gaps.
 
     It works by rows, as `Area.contains` would visit every cell for every edge.

@@ -21,7 +21,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.planning import Obstacles
 from ssp_explorer.ros.grids import grid_message
 from ssp_explorer.ros.outputs import LATCHED
@@ -133,7 +133,7 @@ def _pose(position: Floats, yaw: float) -> Pose:
 
 def _grid(header: Header, obstacles: Obstacles) -> OccupancyGrid:
     (x, y, yaw), (height, width) = map(float, obstacles.origin), obstacles.cells.shape
-    grid = Grid((x, y), obstacles.resolution, width, height)
+    grid = MapGrid((x, y), obstacles.resolution, width, height)
     message = grid_message(header, grid, obstacles.cells)
     message.info.origin = pose_message("", (x, y), yaw).pose
     return message

@@ -7,7 +7,7 @@ from tqdm import tqdm
 from ssp_explorer.sim.record import Record
 
 
-class Progress:
+class ProgressBar:
     """Shows metres driven out of `budget`, and the map's error. Use it in a `with` block."""
 
     def __init__(self, budget: float, label: str = "Exploring") -> None:
@@ -19,7 +19,7 @@ class Progress:
             bar_format="{l_bar}{bar}| {n:.0f}/{total:.0f} m [{elapsed}<{remaining}{postfix}]",
         )
 
-    def __enter__(self) -> Progress:
+    def __enter__(self) -> ProgressBar:
         return self
 
     def __exit__(self, error_type: object, *details: object) -> None:

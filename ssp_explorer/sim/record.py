@@ -7,7 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.model.roughness import Z95
 from ssp_explorer.planning import Best
 from ssp_explorer.settings import Settings
 from ssp_explorer.sim.world import World
@@ -23,8 +24,8 @@ class Record:
     def __init__(self, world: World, settings: Settings) -> None:
         field, ground = world.field, world.surveyed(settings)
         self.world, self.name, self.zones = world, field.name, settings.zones()
-        self.grid = Grid.covering(ground.area, settings.grid_size)
-        centres = np.stack(np.meshgrid(self.grid.xs, self.grid.ys), axis=-1).reshape(-1, 2)
+        self.grid = MapGrid.covering(ground.area, settings.grid_size)
+        centres = self.grid.centres
         truth = np.where(ground.free(centres), field.sample(centres), np.nan)
         if np.isnan(truth).all():
             raise ValueError(f"the field '{field.name}' has no values inside the area")
@@ -51,7 +52,7 @@ class Record:
     def summary(self) -> str:
         """The outcome, in a few lines."""
         scored = np.isfinite(self.truth)
-        covered = np.mean(np.abs(self.mean - self.truth)[scored] <= 1.96 * self.std[scored])
+        covered = np.mean(np.abs(self.mean - self.truth)[scored] <= Z95 * self.std[scored])
         text = (
             f"Field:     {self.name}, standard deviation {np.nanstd(self.truth):.4g}\n"
             f"Driven:    {self.distances[-1]:.1f} m\n"

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from surveys import bump, hills, lanes, noisy, rms
@@ -45,7 +47,7 @@ def test_bad_rows_are_counted_and_leave_no_mark(fit):
     rows[10, 0], rows[20, 2], rows[30, 2], rows[40, 2] = np.nan, np.nan, 50, -999
     rows[100:102, 1] += 300
     rows[-20:, :2] += 4e4
-    points, mean, said = fit(rows, "--valid-range", " -100, 100")
+    points, mean, said = fit(rows, "--valid-range", "-100,100")
     assert np.ptp(points, axis=0).max() < 110 and rms(mean - hills(points)) < 0.15
     for count, why in [
         (1, "no position"),
@@ -120,11 +122,35 @@ def test_a_saved_run_gives_the_nodes_own_map_with_or_without_its_log(fit, tmp_pa
     points, alone, said = fit(tmp_path)
     assert "Held out" not in said and "missing" in fit(path, "--resolution", 5, status=1)
     np.testing.assert_array_equal(np.isfinite(alone), area.contains(points))
+    logbook.append(logbook.log_path(path), [])
+    assert "its log is not used" in fit(path)[2]
     logbook.append(logbook.log_path(path), readings)
     _, logged, said = fit(path)
     assert "Held out" in said
     np.testing.assert_array_equal(logged, alone)
     assert np.nanmean(np.abs(fit(path, "--resolution", 5)[1] - 2 * hills(points))) < 0.2
+
+
+def test_the_peak_lies_in_the_area_though_better_readings_lie_beside_it(fit):
+    rows = np.column_stack([POINTS - 100, noisy(POINTS.sum(axis=1))])[::5]
+    *_, said = fit(rows, "--area", "-70,-70,-30,-30", "--minimize")
+    x, y = map(float, re.search(r"Minimum: .* at x (\S+), y (\S+) m", said).groups())
+    assert -70 <= x < -55 and -70 <= y < -55
+
+
+def test_what_is_floored_or_ignored_is_told(fit, tmp_path):
+    rows = np.column_stack([POINTS, hills(POINTS) - 70])[::20]
+    assert f"{len(rows)} readings count as the log floor" in fit(rows, "--log-scale")[2]
+    said = fit(rows, "--topic", "/gas", "--next", 2, "--keep-out", "-9,-9,200,200", status=1)
+    assert "--topic does not apply to text" in said and "no place to suggest" in said
+    assert "name a file in it" in fit(tmp_path, status=1)
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_values_beyond_the_model_are_refused_with_the_remedy(fit, size):
+    rows = np.column_stack([POINTS, size * (9 + hills(POINTS))])[::20]
+    assert "--sensor-scale" in fit(rows, status=1)
+    assert fit(rows, "--sensor-scale", 1 / size)[1].mean() == pytest.approx(9, abs=1)
 
 
 def test_impossible_wifi_readings_do_not_show(fit, shared_data):

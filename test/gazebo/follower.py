@@ -11,7 +11,7 @@ from rclpy.task import Future
 from ros_rig import point_of
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.ros.grids import grid_message
 from ssp_explorer.ros.outputs import LATCHED
@@ -34,7 +34,7 @@ class Follower:
         self._terrain = Terrain(
             obstacles.area(), keep_out=zones, obstacles=obstacles, clearance=CLEARANCE
         )
-        grid = Grid(obstacles.origin[:2], obstacles.resolution, *obstacles.cells.shape[::-1])
+        grid = MapGrid(obstacles.origin[:2], obstacles.resolution, *obstacles.cells.shape[::-1])
         costmap = node.create_publisher(OccupancyGrid, "costmap", LATCHED)
         costmap.publish(grid_message(Header(frame_id="map"), grid, obstacles.cells))
         self._wheels = node.create_publisher(Twist, "cmd_vel", 1)

@@ -6,12 +6,12 @@ import yaml
 from ros_rig import OUTPUTS
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.planning import Area
 from ssp_explorer.results.levels import value_range
 from ssp_explorer.ros.grids import decode_grid, encode_grid, encode_scale
 
-GRID = Grid.covering(Area.from_flat([5e6, -2, 5e6 + 8, 1]), 8)
+GRID = MapGrid.covering(Area.from_flat([5e6, -2, 5e6 + 8, 1]), 8)
 
 
 def publish(values):

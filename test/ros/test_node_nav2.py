@@ -13,7 +13,7 @@ from ros_rig import AREA, PATIENT, point_of
 from scripted_nav2 import ABORTED, CANCELED, SUCCEEDED, UNKNOWN, ScriptedNav2
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import Grid
+from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.ros.grids import grid_message
 from ssp_explorer.ros.outputs import LATCHED
 
@@ -94,7 +94,7 @@ def test_row_01_row_05_row_10_row_11_row_13_row_18_a_mission_among_others(
 def test_row_03_row_04_row_12_row_14_whom_failures_are_blamed_on(rig, robot):
     server, cells = ScriptedNav2(rig.node, ACTION), np.zeros((32, 32), np.int8)
     cells[:, :10] = 100  # everything left of x = 18.5
-    window = grid_message(Header(frame_id="map"), Grid((16.0, 16.0), 0.25, 32, 32), cells)
+    window = grid_message(Header(frame_id="map"), MapGrid((16.0, 16.0), 0.25, 32, 32), cells)
     rig.node.create_publisher(OccupancyGrid, "costmap", LATCHED).publish(window)
     robot.position = (20.0, 20.0)
     rig.start(*REMAP, area=[0, 0, 40, 40], autostart=False, max_speed=0, **PATIENT)

@@ -8,7 +8,7 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from ssp_explorer.mission.maps import Grid, Maps
+from ssp_explorer.mission.maps import MapGrid, Maps
 from ssp_explorer.planning import Area, Best
 from ssp_explorer.ros.clouds import POINT, encode_cloud
 from ssp_explorer.ros.markers import map_markers
@@ -19,7 +19,7 @@ FAR = 5e6
 
 def maps(size=8):
     area = Area.from_flat([FAR, FAR, FAR + 1, FAR + 1])
-    grid = Grid.covering(area, size)
+    grid = MapGrid.covering(area, size)
     mean = 101325 + 1e-3 * np.add.outer(10 * (grid.ys - FAR), grid.xs - FAR)
     mean[0, 1] = np.nan
     layers = {"mean": mean, "variance": np.full_like(mean, 4.0), "acquisition": mean}

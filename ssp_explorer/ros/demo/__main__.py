@@ -10,11 +10,12 @@ from dataclasses import asdict
 
 from ssp_explorer.cli import simulate
 from ssp_explorer.cli.errors import exit_status
+from ssp_explorer.cli.options import make_folder, parse
 from ssp_explorer.ros.demo.processes import NodeProcess, isolate
 from ssp_explorer.ros.demo.watcher import watch
 from ssp_explorer.sim import Record, World
 from ssp_explorer.sim.offline import fit_to_world
-from ssp_explorer.sim.progress import Progress
+from ssp_explorer.sim.progress import ProgressBar
 
 _RATE = 100.0  # Hz; the default speed follows, and drives the default budget in 32 s
 
@@ -25,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     world = World.load(sim_settings)  # fails here on what would stop the simulator node
     settings = fit_to_world(settings, world)
     record = Record(world, settings)
-    simulate.make_folder(args.out)
+    make_folder(args.out)
 
     isolate(os.environ)
     os.environ["ROS_HOME"] = str(args.out)  # where the node saves its run
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     with (
         NodeProcess("ros.simulator", namespace, scene, args.out / "simulator.log") as simulator,
         NodeProcess("ros", namespace, asdict(settings), args.out / "explorer.log") as explorer,
-        Progress(settings.budget) as progress,
+        ProgressBar(settings.budget) as progress,
     ):
         status = watch(namespace, record, progress.show, [simulator, explorer])
     print(
@@ -50,7 +51,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="demo", description=__doc__)
     simulate.add_mission_options(parser)
     parser.set_defaults(rate=_RATE)
-    args = parser.parse_args()
+    args = parse(parser, sys.argv[1:])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are stopped
     return exit_status(parser.prog, lambda: run(args))
 
