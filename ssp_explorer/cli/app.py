@@ -10,6 +10,7 @@ from importlib import import_module, metadata
 from ssp_explorer.cli.errors import exit_status
 from ssp_explorer.cli.options import parse
 
+PROGRAM = "ssp-explorer"
 # Each is a module here with add_options(parser) and run(args). Only the chosen one is imported.
 COMMANDS = {
     "fit": "make a map from a log, a bag or a saved run",
@@ -21,8 +22,13 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    # Importing a command takes a second, so Ctrl-C is caught from before that.
+    return exit_status(" ".join([PROGRAM, *words[:1]]), lambda: _run(words))
+
+
+def _run(words: list[str]) -> None:
     parser = argparse.ArgumentParser(
-        prog="ssp-explorer", description="Map a scalar field, and choose where to measure it."
+        prog=PROGRAM, description="Map a scalar field, and choose where to measure it."
     )
     parser.add_argument("--version", action="version", version=_version())
     subparsers = parser.add_subparsers(dest="command", required=True)
@@ -34,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             subparser.set_defaults(run=command.run)
             command.add_options(subparser)
     args = parse(parser, words)
-    return exit_status(f"{parser.prog} {args.command}", lambda: args.run(args))
+    args.run(args)
 
 
 def _version() -> str:

@@ -14,7 +14,6 @@ from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.maps import MapGrid, real_best
 from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.model import FieldModel
-from ssp_explorer.model.intake import LARGEST_VALUE
 from ssp_explorer.model.site import MARGIN, OUTWARD
 from ssp_explorer.planning import Area, Best, NoGoal
 from ssp_explorer.planning.batch import next_places
@@ -29,7 +28,7 @@ from ssp_explorer.settings import SettingError, Settings
 BORDER = 0.02  # of the readings' longer extent, on every side
 THINNEST = 0.1  # the map's shorter extent over its longer one
 TRACK_POINTS = 5000
-SMALLEST_VALUE = 1e-60  # powers of smaller ones underflow in the model
+SMALLEST, LARGEST = 1e-36, 1e38  # sizes of values that a GeoTIFF's 32-bit floats hold
 
 Report = Callable[[str, float], None]  # a stage's name, and the share of it that is done
 
@@ -146,12 +145,12 @@ def conclude(
 
 
 def _check_size(values: Floats) -> None:
-    """Refuse values that the model cannot hold. A few absurd ones are merely dropped."""
+    """Refuse values that no map can hold. A few absurd ones are merely dropped."""
     sizes = np.abs(values)
-    if sizes.min() >= LARGEST_VALUE or 0 < sizes.max() < SMALLEST_VALUE:
+    if (size := np.median(sizes)) >= LARGEST or 0 < (size := sizes.max()) < SMALLEST:
         raise ValueError(
-            f"values of about {sizes.max():.0e} are beyond the model, which takes "
-            f"{SMALLEST_VALUE:g} to {LARGEST_VALUE:g}: convert them with --sensor-scale"
+            f"values of about {size:.0e} are beyond a map, which holds {SMALLEST:g} to "
+            f"{LARGEST:g}: convert them with --sensor-scale, or drop them with --valid-range"
         )
 
 
