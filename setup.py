@@ -27,7 +27,6 @@ setup(
     install_requires=[
         "matplotlib>=3.5",
         "numpy>=1.21",
-        "pandas>=1.3",
         "pillow>=9.0",
         "pyproj>=3.3",
         "PyYAML>=5.4",
