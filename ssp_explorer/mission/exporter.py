@@ -22,7 +22,7 @@ def results_path(state_file: Path) -> Path:
 
 def export_run(
     recorder: Recorder, succeeded: Callable[[str], object], failed: Callable[[str], object]
-) -> None:
+) -> threading.Thread:
     """Save and export in the background, and then tell one of the two what happened."""
 
     def work() -> None:
@@ -36,7 +36,9 @@ def export_run(
         else:
             succeeded(f"the results are in {folder}")
 
-    threading.Thread(target=work, daemon=True).start()
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
 
 
 def _fit(state_file: Path, folder: Path) -> str | None:

@@ -83,6 +83,11 @@ class Mission:
         return self._leg.goal if self._leg else None
 
     @property
+    def paused(self) -> bool:
+        """Whether goals are held back until `resume` or `recall`."""
+        return self._paused is not None
+
+    @property
     def overdue(self) -> bool:
         """Whether it has waited so long for something that a person is needed."""
         return self.state is State.WAITING and self._now >= self._deadline

@@ -84,13 +84,16 @@ class Survey:
     def plan(self, request: PlanRequest) -> Plan:
         """Decide where to go next."""
         explorer, self.changed = self._explorer, True
+        if explorer.known_only and self._costmap is None:  # as when a mission has been resumed
+            return Plan(obstacle="there is no area, and no costmap to show the free space")
+        explorer.home_within = self._settings.goal_tolerance
         explorer.return_home, explorer.finished = request.home is not None, request.ending
         explorer.home = np.array(request.home or request.position)
         explorer.avoid(np.array(request.avoid).reshape(-1, 2), request.radius)
         try:
             goal = explorer.next_waypoint(np.array(request.position), travelled=request.travelled)
         except NoGoal as error:
-            return Plan(obstacle=str(error) or "no goal is on offer")
+            return Plan(obstacle=str(error))
         if goal is None:
             return Plan(ending=explorer.finished)
         route = tuple((x, y) for x, y in explorer.plan.tolist())

@@ -19,6 +19,7 @@ from ssp_explorer.planning.track import Track
 # obstacles much of a pass is transit, so passes there are fewer and longer.
 OPEN_PASSES, CLUTTERED_PASSES = (2.0, 4.5), (1.55, 7.0)
 LONGEST_PASS = 16.0  # sides that are planned at once
+FINEST_GAP = 1 / 64  # sides; a plan for a finer one would only have more corners
 FEWEST_PLACES, MOST_PLACES = 900, 6400
 # In gaps between the finished tracks: the spacing of places, that of a draft's corners, how far
 # a leg may stray from its draft, and the driving that a turn of one radian is worth.
@@ -63,7 +64,8 @@ def plan_coverage(
     """
     lengths = passes_ahead(done, left, ground)
     end = end if sum(lengths) > 0.999 * left else None
-    gap = ground.side**2 / (done + sum(lengths))  # between tracks, in the end
+    # Between tracks, in the end.
+    gap = max(ground.side**2 / (done + sum(lengths)), FINEST_GAP * ground.side)
     demand = _demand(model, ground, gap, done)
     demand = demand.after(track.places(demand.spacing / 2))
 

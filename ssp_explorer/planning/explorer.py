@@ -12,19 +12,17 @@ from ssp_explorer.planning import routes
 from ssp_explorer.planning.area import Area
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.itinerary import Itinerary
 from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.obstacles import Obstacles
-from ssp_explorer.planning.seeking import Best, Seeker, improvement, summit
+from ssp_explorer.planning.seeking import Best, improvement, summit
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
+from ssp_explorer.planning.strategy import PLACES, Strategy
 from ssp_explorer.planning.surroundings import Surroundings
 from ssp_explorer.planning.track import Track
 
 OBJECTIVES = ("map", "seek", "ssp_mi")
 SPENT = "the budget is spent"
 ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
-PLACES = 1024  # goals that the paper's rule chooses from, and at which uncertainty is judged
-SURVEY = 3.0, 0.4  # a search begins with coverage: sides, and share of the budget, at most
 TRUSTED = 3.0  # sides to drive before the uncertainty may end a mission
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
 
@@ -73,17 +71,15 @@ class Explorer:
         self.plan: Floats = np.empty((0, 2))
         self.min_leg = min_leg if min_leg is None else positive(min_leg, "min_leg")
         self.max_leg = np.inf if max_leg is None else positive(max_leg, "max_leg")
+        self.home_within = np.inf  # metres from home that count as there, if under min_leg / 2
         self.known_only = False  # never plan beyond the known free space
         self._surroundings = Surroundings()
         self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
-        self._seeker = Seeker(self.model, self._track, np.random.default_rng(seed))
+        self._strategy = Strategy(self.model, self._track, seed)
         self._rule = MutualInformationRule()
-        self._itinerary = Itinerary(self.model, self._track)
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
-        self._mapping, self._mapped = True, 0.0  # the last leg was for coverage; metres of those
-        self._curiosity: float | None = None
-        self._owed = 0.0  # metres by which coverage is behind its share
+        self._terms: tuple[object, ...] = ()  # under which the last goal was chosen
         self.curiosity = curiosity
 
     @property
@@ -98,9 +94,7 @@ class Explorer:
     def curiosity(self, share: float | None) -> None:
         if share is not None and not 0 <= as_floats(share, "curiosity") <= 1:
             raise ValueError(f"curiosity must be from 0 to 1, got {share!r}")
-        if share != self._curiosity:
-            self._curiosity, self._owed = share, 0.0
-            self._itinerary.forget()
+        self._curiosity = share
 
     def set_area(self, area: Area) -> None:
         """Survey another area from now on, such as a larger one. Every reading is kept."""
@@ -140,9 +134,10 @@ class Explorer:
         home = (
             ground.nearest_free(self.home) if self.return_home and self.home is not None else None
         )
-        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3)
+        reach, span = self._surroundings.window(here)
+        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3, reach / 3)
         left = self.budget - self.travelled
-        legs = Legs(ground, here, left, home, shortest, self.max_leg, *self._avoided)
+        legs = Legs(ground, here, left, home, shortest, min(self.max_leg, span), *self._avoided)
         self.finished = self.finished or self._reason_to_stop(legs)
         for _ in range(0 if self.finished else ATTEMPTS):
             wanted, *later = self._choose(legs)
@@ -196,9 +191,13 @@ class Explorer:
         """Account for the distance since the last call."""
         if travelled is None:
             travelled = self.travelled + float(ground.distances(self.plan[:1], here[None]).sum())
-        step, self.travelled = travelled - self.travelled, travelled
-        self._mapped += step * self._mapping
-        self._owed = max(self._owed + step * (self.curiosity - self._mapping), -ground.side)
+        self._strategy.account(travelled - self.travelled, self.curiosity, ground.side)
+        self.travelled = travelled
+        # An area that follows the known free space changes too often to drop the route for.
+        terms = self.curiosity, self.budget, self.return_home, self.known_only or self.area
+        if terms != self._terms:
+            self._terms = terms
+            self._strategy.start_afresh()
         self.home = here if self.home is None else self.home
         self.plan = here[None]
 
@@ -214,56 +213,24 @@ class Explorer:
 
     def _choose(self, legs: Legs) -> Floats:
         """The objective's goal and any that would follow it, as (k, 2)."""
-        ground, here = legs.ground, legs.here
-
-        def offered(goals: Floats) -> tuple[Floats, Floats]:
-            goals = goals[legs.usable(goals) & ground.free(goals)]
-            if not len(goals):
-                raise NoGoal("every place within reach is being avoided or is too close")
-            distances = ground.distances(here[None], goals)[0]
-            needed = distances + legs.way_home(goals)
-            within = needed <= max(legs.left, needed.min())
-            return goals[within], distances[within]
-
-        if self.objective == "ssp_mi":
-            goals = offered(ground.places(PLACES))[0]
-            mean, variance = self.model.predict(goals)
-            return goals[[self._rule.choose(self._sign * mean, variance)]]
-
-        if not (share := self._mapping_share(legs)):
-            return self._seeker.goal(ground, here, self._sign, offered)[None]
-        end = legs.home if share >= legs.left else None
-        corners = self._itinerary.ahead(
-            ground, here, done=self._mapped, left=share, end=end, usable=legs.usable
-        )
-        if len(corners):
-            return corners
-        goals = offered(ground.places(PLACES))[0]  # the whole route is barred
-        return goals[[self.model.predict(goals)[1].argmax()]]
-
-    def _mapping_share(self, legs: Legs) -> float:
-        """The metres that are left for coverage, or zero if it is the search's turn."""
-        side = legs.ground.side
-        survey = min(SURVEY[0] * side, SURVEY[1] * self.budget) - self._mapped
-        share = max(survey, self.curiosity and self.curiosity * legs.left)
-        # Each activity goes on for about a side at a time, so that the robot does not dither.
-        turn = self._owed > (-0.25 if self._mapping else 0.25) * side or self.curiosity == 1
-        self._mapping = survey > 0.1 * side or (turn and self.curiosity > 0)
-        if not (self._mapping or self._seeker.review(self._sign, self.travelled / side)):
-            self._mapping, share = True, max(share, min(legs.left - side / 2, 2 * side), side / 2)
-        if not self._mapping:
-            self._itinerary.forget()
-        return min(share, legs.left) if self._mapping else 0.0
+        if self.objective != "ssp_mi":
+            return self._strategy.choose(
+                legs, curiosity=self.curiosity, sign=self._sign, travelled=self.travelled
+            )
+        goals = legs.offered(legs.ground.places(PLACES))[0]
+        mean, variance = self.model.predict(goals)
+        return goals[[self._rule.choose(self._sign * mean, variance)]]
 
     def _set_out(self, legs: Legs, goal: Floats, later: list[Floats]) -> Floats | None:
         way = legs.ground.path(legs.here, goal)
         self.plan = np.vstack([way, *later])
-        stops = self._surroundings.within_grid(legs.stops(way))
-        stops = stops[legs.ground.free(stops) & legs.usable(stops)]
-        return stops[-1] if len(stops) else None
+        for stops in legs.stops(way):
+            if len(stops := self._surroundings.within_grid(stops[legs.usable(stops)], legs.here)):
+                return np.asarray(stops[-1])
+        return None
 
     def _go_home(self, legs: Legs, home: Floats) -> Floats | None:
-        if legs.way_home(legs.here[None])[0] <= legs.shortest / 2:
+        if legs.way_home(legs.here[None])[0] <= min(legs.shortest / 2, self.home_within):
             self.plan = legs.here[None]
             if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
                 raise NoGoal("there is no way home")

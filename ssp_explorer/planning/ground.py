@@ -35,6 +35,10 @@ class Ground:
         """Which of the (n, 2) points may be goals."""
         return self.area.contains(points)
 
+    def passable(self, points: Floats) -> Bools:
+        """Which of the (n, 2) points may be driven over. Every free one may."""
+        return self.free(points)
+
     def nearest_free(self, point: Floats) -> Floats:
         """The point if it may be a goal, or else one close to it that may."""
         return point if self.free(point[None])[0] else self.area.just_inside(point)
@@ -77,6 +81,9 @@ class ClutteredGround(Ground):
 
     def free(self, points: Floats) -> Bools:
         return look_up(self._goals, self._layout.to_cells(points))
+
+    def passable(self, points: Floats) -> Bools:
+        return look_up(self._mask, self._layout.to_cells(points))
 
     def nearest_free(self, point: Floats) -> Floats:
         if self.free(point[None])[0]:

@@ -1,11 +1,13 @@
 """From a place that is wanted to a goal that is affordable, and safe to hand to a navigator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ssp_explorer.arrays import Bools, Floats
 from ssp_explorer.planning import routes
+from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground
 
 STOPS = 100  # on a way
@@ -31,6 +33,16 @@ class Legs:
         far = np.linalg.norm(goals - self.here, axis=1) >= self.shortest
         return np.asarray(clear & far)
 
+    def offered(self, goals: Floats) -> tuple[Floats, Floats]:
+        """The usable goals that the budget allows, or else the cheapest, and how far each is."""
+        goals = goals[self.usable(goals) & self.ground.free(goals)]
+        if not len(goals):
+            raise NoGoal("every place within reach is being avoided or is too close")
+        distances = self.ground.distances(self.here[None], goals)[0]
+        needed = distances + self.way_home(goals)
+        within = needed <= max(self.left, needed.min())
+        return goals[within], distances[within]
+
     @property
     def spare(self) -> float:
         """The metres that the way home does not need."""
@@ -54,8 +66,11 @@ class Legs:
         fits = (distances + self.way_home(points) <= self.left) & self.ground.free(points)
         return np.asarray(points[np.flatnonzero(fits).max(initial=0)])
 
-    def stops(self, way: Floats) -> Floats:
-        """Places along the way, in order, that a navigator which knows no area may be sent to."""
+    def stops(self, way: Floats) -> Iterator[Floats]:
+        """Places along the way, in order, that a navigator which knows no area may be sent to.
+
+        Each further set is a worse choice than the one before.
+        """
         corners, origin = way[1:], self.ground.nearest_free(self.here)
         allowed = self.ground.allows(np.tile(origin, (len(corners), 1)), corners)
         good = np.linalg.norm(corners - self.here, axis=1) >= self.shortest
@@ -66,6 +81,8 @@ class Legs:
         stops = routes.points_at(way, np.linspace(0, length / parts, STOPS + 1)[1:])
         if parts == 1:
             stops[-1] = way[-1]
-        if not self.ground.free(stops).any():  # from outside, the first leg is the way in
-            return self.ground.nearest_free(stops[-1] if parts == 1 else origin)[None]
-        return stops
+        if (free := self.ground.free(stops)).any():
+            yield stops[free]
+        else:  # from outside, the first leg is the way in
+            yield self.ground.nearest_free(stops[-1] if parts == 1 else origin)[None]
+        yield stops[self.ground.passable(stops)]  # a short way may run along the very edge

@@ -63,10 +63,16 @@ class Surroundings:
             )
         return terrain.around(here)
 
-    def within_grid(self, stops: Floats) -> Floats:
+    def window(self, here: Floats) -> tuple[float, float]:
+        """The metres that a goal may lie from a rolling grid's centre, and the grid's diagonal."""
+        if (grid := self._rolling(here)) is None:
+            return np.inf, np.inf
+        sides = np.multiply(grid.cells.shape, grid.resolution)
+        return float(REACH * sides.min() / 2), float(np.hypot(*sides))
+
+    def within_grid(self, stops: Floats, here: Floats) -> Floats:
         """The first of the (n, 2) stops, as far as a navigator's costmap can take them."""
-        grid = self._obstacles
-        if grid is None or self._terrain is None or not self._terrain.venture:
+        if (grid := self._rolling(here)) is None:
             return stops
         stops = stops[np.logical_and.accumulate(grid.off_centre(stops) <= REACH)]
         known = grid.known_free(stops)
@@ -77,3 +83,10 @@ class Surroundings:
         barred = any(zone.contains(wanted)[0] for zone in self._keep_out)
         far = np.linalg.norm(wanted - nearest) > max(NEAR + 2 * self._clearance, area.side / 50)
         return bool(far and self._obstacles and area.contains(wanted)[0] and not barred)
+
+    def _rolling(self, here: Floats) -> Obstacles | None:
+        """The grid, if routes go beyond it and it has the robot at its centre."""
+        grid = self._obstacles
+        if grid is None or self._terrain is None or not self._terrain.venture:
+            return None
+        return grid if grid.off_centre(here[None])[0] < CENTRED else None

@@ -17,6 +17,7 @@ from ssp_explorer.planning.rasters import filled, grown, nearest_set, pooled
 
 MOST_CELLS = 1_100_000  # a finer grid is pooled down to this
 PLAIN_CELLS = 160_000  # where there is no grid
+PLAIN_ACROSS = 10  # cells, at least, to the mean width of a narrow area such as a river
 POCKET = 1.0  # square metres; the robot is not taken to be shut into less
 
 
@@ -45,7 +46,8 @@ class Terrain:
         if self._cells is not None:
             layout, free, labels = self._cells
             if not free.any():
-                raise NoGoal("the area has no free ground with enough clearance")
+                where = " in the costmap" if self.obstacles else ""
+                raise NoGoal(f"the area has no free ground with enough clearance{where}")
             x, y = nearest_set(free, layout.to_cells(position)).astype(int)
             part = int(labels[y, x])
         if part not in self._grounds:
@@ -79,15 +81,18 @@ class Terrain:
             free &= ~small[labels]
         return layout, free, labels
 
+    def _plain_layout(self) -> Layout:
+        box = np.prod(np.diff(self.area.bounds))
+        width = 2 * self.area.side**2 / Polygon(self.area.vertices).length
+        size = np.clip(
+            width / PLAIN_ACROSS, 1.001 * np.sqrt(box / MOST_CELLS), np.sqrt(box / PLAIN_CELLS)
+        )
+        return Layout(tuple(self.area.bounds[:, 0]), 0.0, float(size))
+
     def _blocked(self) -> tuple[Layout, tuple[int, int], Bools]:
         """A layout that lines up with the grid and has a border round the area, and what is hit."""
         grid = self.obstacles
-        box = np.prod(np.diff(self.area.bounds))
-        fine = (
-            grid.layout
-            if grid
-            else Layout(tuple(self.area.bounds[:, 0]), 0.0, np.sqrt(box / PLAIN_CELLS))
-        )
+        fine = grid.layout if grid else self._plain_layout()
         corners = fine.to_cells(self.area.vertices)
         step = int(np.ceil(np.sqrt(np.prod(np.ptp(corners, axis=0)) / MOST_CELLS)))
         gap = self._clearance / (fine.size * step)

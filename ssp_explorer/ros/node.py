@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from threading import Thread
+
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
@@ -37,6 +39,7 @@ class ExplorerNode:
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._diagnostics = Diagnostics(node)
         self._stopping = self._finished = False
+        self._export: Thread | None = None
         self._begin(saved or self._archive.blank())
         if saved:
             self._logger.info(f"resumed after {saved.progress.travelled:.1f} m")
@@ -69,7 +72,7 @@ class ExplorerNode:
 
     def _begin(self, state: SavedState) -> None:
         settings, path = self._parameters.settings, self._archive.path
-        self._saved_datum = state.datum
+        self._saved_datum, self._misplaced = state.datum, False
         self._run = Run(settings, path, state, self._navigator, self._wake, self._logger.error)
         self._logger.info(f"saving to {path}")
 
@@ -102,6 +105,8 @@ class ExplorerNode:
         return str(self._archive.path)
 
     def _reset(self) -> str:
+        if self._parameters.settings.state_file and self._export and self._export.is_alive():
+            raise OSError("the results are still being exported from the state file: try again")
         self._save()  # refuses the reset if the old mission cannot be kept
         old = self._run
         old.mission.pause("resetting")
@@ -122,14 +127,18 @@ class ExplorerNode:
         inputs.use_area(run.worker.area if settings.area else None)
         if not same_place(self._saved_datum, inputs.datum):
             run.mission.pause("the datum is not the saved one: call ~/reset, or ~/resume to go on")
-            self._saved_datum = None
-        run.recorder.datum = inputs.datum
+            self._saved_datum, self._misplaced = None, True
+        self._misplaced &= run.mission.paused
+        if self._misplaced:  # the saved mission stays as it was until the operator has decided
+            readings = []
+        else:
+            run.recorder.datum = inputs.datum
         run.configure(settings, inputs.area, inputs.zones)
         run.step(situation, readings, inputs.costmaps.latest)
         mission, maps = run.mission, run.worker.maps
         finished = mission.state is State.FINISHED
         if finished and not (self._finished or self._stopping):
-            export_run(run.recorder, self._logger.info, self._logger.error)
+            self._export = export_run(run.recorder, self._logger.info, self._logger.error)
         self._finished = finished
         fenced = bool(settings.area or settings.geographic)
         published = self._topics.update(

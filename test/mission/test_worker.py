@@ -9,6 +9,7 @@ from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.ports import Plan, PlanRequest
 from ssp_explorer.mission.state import SavedState
+from ssp_explorer.mission.survey import Survey
 from ssp_explorer.mission.worker import Worker
 from ssp_explorer.planning import Area, Explorer
 from ssp_explorer.settings import Settings
@@ -76,3 +77,15 @@ def test_a_failure_in_the_model_is_reported_and_survived(harness):
         assert "singular" in harness.plan().obstacle
     assert "singular" in harness.errors[0]
     assert harness.plan().waypoint
+
+
+def test_a_resumed_mission_with_no_area_waits_for_the_costmap():
+    survey = Survey(Settings(), Area.from_flat([0, 0, 10, 10]), given=False)
+    resumed = Survey.restored(Settings(), survey.checkpoint())
+    assert "costmap" in resumed.plan(PlanRequest((1.0, 1.0), 0.0, (), 0.0)).obstacle
+
+
+def test_home_is_reached_in_a_large_area_too():
+    survey = Survey(Settings(), Area.from_flat([0, 0, 2000, 2000]), given=True)
+    request = PlanRequest((20.0, 1.0), 19.0, (), 0.0, home=(1.0, 1.0), ending="called home")
+    assert survey.plan(request).waypoint == (1, 1)

@@ -3,8 +3,10 @@ import pytest
 from surveys import SQUARE, along, bump, hills, lanes, noisy, rms, scatter
 
 from ssp_explorer import Explorer
-from ssp_explorer.planning import Area, NoGoal
+from ssp_explorer.planning import Area, NoGoal, Obstacles
+from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
+from ssp_explorer.planning.terrain import Terrain
 
 
 def drive(explorer, field, start=(0.0, 0.0)):
@@ -74,3 +76,47 @@ def test_measured_distance_overrides_straight_lines():
 def test_a_bad_option_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         Explorer(SQUARE, **options)
+
+
+def test_a_way_along_the_very_edge_has_a_goal():
+    area = Area([(0, 0), (30, 0), (30, 0.6), (10, 0.6), (10, 10), (0.6, 10), (0.6, 30), (0, 30)])
+    ground = Terrain(area).around(np.array([5.0, 5.0]))
+    edge = np.column_stack([np.full(600, 20.0), np.linspace(0, 0.6, 600)])
+    y = edge[ground.passable(edge) & ~ground.free(edge)][-1, 1]
+    way = np.array([(20, y), (12, y)])
+    legs = Legs(ground, way[0], np.inf, None, 0.2, 3.0, np.empty((0, 2)), 0.0)
+    assert any(legs.usable(stops).any() for stops in legs.stops(way))
+
+
+def test_a_river_is_ground_from_end_to_end():
+    bank = np.array([(0, 0), (1500, 1220), (2000, 2820), (3500, 3520)])
+    river = Area([*bank, *(bank + (30, -20))[::-1]])
+    assert Terrain(river).around(np.array([20.0, 0.0])).side > 0.8 * river.side
+
+
+@pytest.mark.parametrize(
+    ("size", "grid"),
+    [
+        (500, Obstacles(np.zeros((60, 60), np.int8), 0.1, (-2, -2, 0))),
+        (20, Obstacles(np.full((200, 200), -1, np.int8), 0.1)),
+    ],
+    ids=["rolling and small", "all unknown"],
+)
+def test_a_costmap_that_bars_nothing_never_blocks(size, grid):
+    explorer = Explorer([(0, size)] * 2, objective="ssp_mi")
+    explorer.set_obstacles(grid)
+    assert grid.off_centre(explorer.next_waypoint((1, 1))[None])[0] < 1
+
+
+def test_a_very_long_mission_plans_no_finer():
+    explorer = Explorer(SQUARE)
+    explorer.next_waypoint((0, 0), travelled=1e6)
+    assert len(explorer.plan) < 2000
+
+
+def test_a_changed_budget_is_planned_for_at_once():
+    explorer = Explorer(SQUARE, budget=400)
+    explorer.next_waypoint((0, 0))
+    explorer.budget = 200
+    explorer.next_waypoint((0, 0))
+    assert length(explorer.plan) < 250
