@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 from GPy.core import SparseGP
+from GPy.inference.latent_function_inference import VarDTC
 from GPy.kern import Matern32
 from GPy.models import GPRegression
 from scipy.linalg import cholesky, solve_triangular
@@ -61,7 +62,9 @@ def sparse(points: Floats, values: Floats, counts: list[int], across: int) -> It
     inducing = Grid(*[(np.arange(across) + 0.5) * SIDE / across] * 2).points
     for count in counts:
         learned = pilot.kern.copy(), pilot.likelihood.copy()
-        model = SparseGP(points[:count], values[:count, None], inducing, *learned)
+        model = SparseGP(
+            points[:count], values[:count, None], inducing, *learned, inference_method=VarDTC()
+        )
         yield model.predict(GRID)[0][:, 0]
 
 
