@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_explorer.arrays import (
+    Bools,
     Floats,
     Grid,
     Places,
@@ -118,12 +119,18 @@ class FieldModel:
         store = self._intake.store
         return store.level(store.level_near(spacing)).summaries[:, POSITION] + store.anchor
 
-    def extremes(self, sign: float, count: int) -> Floats:
-        """The places, at most `count`, whose readings times `sign` are highest on average."""
+    def extremes(
+        self, sign: float, count: int, allowed: Callable[[Floats], Bools] | None = None
+    ) -> Floats:
+        """The `allowed` places, at most `count`, whose readings times `sign` average highest."""
         store = self._intake.store
         cells = store.level(0).summaries
-        rows = np.argpartition(-sign * cells[:, VALUE], min(count, len(cells)) - 1)[:count]
-        return np.asarray(cells[rows, POSITION] + store.anchor)
+        points, depths = cells[:, POSITION] + store.anchor, -sign * cells[:, VALUE]
+        best = np.argpartition(depths, min(count, len(cells)) - 1)[:count]
+        if allowed and not allowed(points[best]).all():  # only then is it worth asking of all
+            rows = np.flatnonzero(allowed(points))
+            best = rows[np.argsort(depths[rows])[:count]]
+        return np.asarray(points[best])
 
     @property
     def hyperparameters(self) -> Hyperparameters:

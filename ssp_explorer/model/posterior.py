@@ -38,7 +38,7 @@ class Posterior:
         self._repeated = finest[:, COUNT].sum() > 2 * len(finest)
         self.kernel = fit_hyperparameters(cells, finest, site.side, store.size)
 
-        table = store.level(self._level)
+        self._table = table = store.level(self._level)
         box = site.box_around(cells, table.size)
         level = self._level_of_detail(1.0)
         self.roughness = Roughness(
@@ -56,7 +56,10 @@ class Posterior:
         """Take in what is new in the store, or return False if that calls for a refit."""
         cells = self._cells(self._level)
         outgrown = (_evidence(cells) > GROWTH * self._evidence).any()
-        if outgrown or not inside(cells[:, POSITION], self.surface.box).all():
+        cleared = (
+            self._store.level(self._level) is not self._table
+        )  # the first readings are rejudged
+        if outgrown or cleared or not inside(cells[:, POSITION], self.surface.box).all():
             return False
         self.surface.extend(self._store.level(self._level).summaries)
         news = self._store.take_news()

@@ -30,9 +30,9 @@ class Best(NamedTuple):
     std: float
 
 
-def best_place(model: FieldModel, sign: float) -> Best | None:
-    """Where `sign` times the mean is highest, among the places with the best readings."""
-    points = model.extremes(sign, 24)
+def best_place(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
+    """Where `sign` times the mean is highest, among the allowed places with the best readings."""
+    points = model.extremes(sign, 24, allowed)
     if not len(points):
         return None
     mean, variance = model.predict(points, noise=False)
@@ -42,7 +42,7 @@ def best_place(model: FieldModel, sign: float) -> Best | None:
 
 def summit(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
     """`best_place`, moved off the track as far as the mean, less its doubt, rises there."""
-    best = best_place(model, sign)
+    best = best_place(model, sign, allowed)
     offsets = Grid(*[np.linspace(-1, 1, 7)] * 2).points * NEAR * model.side
     if best is None:
         return None
@@ -69,9 +69,9 @@ class Seeker:
         self._record, self._since, self._stale = -np.inf, 0.0, 0.0
         self._best: Best | None = None
 
-    def review(self, sign: float, sides: float) -> bool:
+    def review(self, ground: Ground, sign: float, sides: float) -> bool:
         """Take stock after `sides` of driving. Returns whether a hill is still worth climbing."""
-        self._best = best = best_place(self._model, sign)
+        self._best = best = best_place(self._model, sign, ground.area.contains)
         kernel = self._model.hyperparameters
         least = max(0.02 * kernel.variance**0.5, kernel.reading_variance**0.5)
         if best and sign * best.value > self._record + least:

@@ -41,7 +41,7 @@ class Strategy:
         # Each activity goes on for about a side at a time, so that the robot does not dither.
         turn = self._owed > (-0.25 if self._mapping else 0.25) * side or curiosity == 1
         self._mapping = survey > 0.1 * side or (turn and curiosity > 0)
-        if not (self._mapping or self._seeker.review(sign, travelled / side)):
+        if not (self._mapping or self._seeker.review(legs.ground, sign, travelled / side)):
             self._mapping, share = True, max(share, min(legs.left - side / 2, 2 * side), side / 2)
         if not self._mapping:
             self._itinerary.forget()

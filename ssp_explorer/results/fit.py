@@ -155,9 +155,8 @@ def _check_size(values: Floats) -> None:
 
 
 def _peak(model: FieldModel, area: Area, grid: MapGrid, sign: float) -> Best:
-    """The best place in the area, even where the readings just outside it are better."""
-    best = summit(model, sign, area.contains)
-    if best is not None and area.contains(best.point)[0]:
+    """The best place in the area, even if no reading lies in it."""
+    if best := summit(model, sign, area.contains):
         return best
     mean, variance = (layer.ravel() for layer in model.predict_grid(grid.xs, grid.ys))
     std = np.sqrt(variance)

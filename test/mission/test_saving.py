@@ -182,6 +182,7 @@ def record_for_ever(path, report):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.slow
 def test_a_hundred_kills_lose_nothing_that_was_saved(saved):
     rng = random.Random(0)
     for _ in range(100):

@@ -119,6 +119,7 @@ def test_a_plume_along_the_lanes_is_not_taken_for_drift():
     assert rms(fitted(points, noisy(plume, 0.005)).predict(points)[0] - plume) < 0.03
 
 
+@pytest.mark.slow
 def test_asking_between_updates_changes_little():
     points, grid = lanes(8), Grid(*[np.linspace(0, 100, 30)] * 2)
     values, model = noisy(hills(points)), FieldModel(SQUARE)
@@ -224,3 +225,13 @@ def test_dense_readings_of_a_smooth_field_keep_their_noise_in_the_intervals():
         mean, variance = model.predict(asked, noise=noise)
         errors = mean - hills(asked) - noise * random.normal(0, 0.02, len(asked))
         assert np.mean(errors**2 < 1.96**2 * variance) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_first_readings_that_are_judged_anew_do_not_break_a_model_in_use(seed):
+    random, model = np.random.default_rng(seed), FieldModel(SQUARE)
+    values = random.normal(0, 1e-3, 16)
+    values[random.integers(4)] = 5.0
+    for index, value in enumerate(values):
+        model.update([(3.0 * min(index, 3), 1.0)], [value])
+        assert np.isfinite(model.predict([(5, 5)])).all()

@@ -120,3 +120,9 @@ def test_a_changed_budget_is_planned_for_at_once():
     explorer.budget = 200
     explorer.next_waypoint((0, 0))
     assert length(explorer.plan) < 250
+
+
+def test_the_best_place_is_inside_the_area():
+    explorer, points = Explorer([(0, 60), (0, 100)]), lanes(8)
+    explorer.observe(points, points[:, 0])
+    assert 55 < explorer.best().point[0] <= 60

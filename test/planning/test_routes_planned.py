@@ -31,6 +31,7 @@ def test_the_ground_is_covered_at_half_the_budget_and_more_finely_at_the_end():
     assert len(route) < 90
 
 
+@pytest.mark.slow
 def test_rough_ground_gets_more_of_the_second_pass():
     def field(points):
         x, y = points.T
@@ -41,6 +42,7 @@ def test_rough_ground_gets_more_of_the_second_pass():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.slow
 def test_seeking_leaves_the_first_hill_for_the_highest(sign):
     def field(points):
         return sign * (bump(points, (15, 15), 10) + 1.6 * bump(points, (68, 57), 7))
@@ -53,6 +55,7 @@ def test_seeking_leaves_the_first_hill_for_the_highest(sign):
     assert abs(best.value - field(best.point[None])[0]) < 4 * best.std + 0.05
 
 
+@pytest.mark.slow
 def test_curiosity_can_change_under_way():
     explorer = Explorer(SQUARE, budget=700)
 
@@ -65,6 +68,7 @@ def test_curiosity_can_change_under_way():
         explorer.curiosity = 2
 
 
+@pytest.mark.slow
 def test_without_a_budget_the_uncertainty_target_ends_the_mission():
     explorer = Explorer(SQUARE, target_uncertainty=0.15)
     drive(explorer, hills)
@@ -105,6 +109,7 @@ def test_goals_stay_in_a_rolling_costmap_and_still_cover_the_area():
     assert widest_gap(route, scatter(300)) < 25
 
 
+@pytest.mark.slow
 def test_a_growing_map_is_followed_and_unknown_cells_get_no_goal():
     explorer, cells = Explorer(SQUARE, budget=600), np.full((100, 100), -1)
 

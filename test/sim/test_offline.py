@@ -31,17 +31,20 @@ def test_a_mission_spends_its_budget_and_maps_the_hill(hill):
     assert (record.grid.xs[column], record.grid.ys[row]) == pytest.approx((15, 3), abs=0.5)
 
 
+@pytest.mark.slow
 def test_seeking_reports_the_best_place(hill):
     record = run_mission(Simulator(hill), Settings(objective="seek", budget=80))
     assert record.best.point == pytest.approx((15, 3), abs=1)
     assert "at the highest" in record.summary()
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_its_mission(hill):
     first, again = (run_mission(Simulator(hill), Settings(budget=30)) for _ in range(2))
     np.testing.assert_allclose(first.route, again.route)
 
 
+@pytest.mark.slow
 def test_goals_and_scores_keep_to_a_polygon(hill):
     triangle = (8, 0, 20, 0, 20, 10)
     record = run_mission(Simulator(hill), Settings(area=triangle, budget=50))
