@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Generate the interface packages that no registry has, and install them in a virtual
+# Generate interface packages that no registry has, and install them in a virtual
 # environment that already holds the ROS wheels.
-# Usage: tools/build_interfaces.sh VENV
+# Usage: tools/build_interfaces.sh VENV PACKAGE...
 set -euo pipefail
 
 venv=$(realpath "$1")
@@ -22,8 +22,7 @@ build() {
     cmake --install "$source/build"
 }
 
-for directory in "$interfaces"/*/; do
-  package=$(basename "$directory")
+for package in "${@:2}"; do
   echo "  generating $package"
   if ! build "$package" >"$scratch/log" 2>&1; then
     tail -n 40 "$scratch/log" >&2

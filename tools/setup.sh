@@ -65,7 +65,7 @@ elif stale ros tools/*-ros.txt tools/interfaces tools/build_interfaces.sh; then
   echo "Installing the ROS 2 wheels"
   install -r tools/requirements-ros.txt
   has_recent_cmake || install 'cmake>=3.20,<4'
-  tools/build_interfaces.sh "$venv"
+  tools/build_interfaces.sh "$venv" nav2_msgs tf2_msgs
   stamp ros
 fi
 
@@ -79,4 +79,9 @@ if [[ ${2:-} == --dev ]] && stale dev tools/requirements-dev.txt; then
   echo "Installing the test tools"
   install -r tools/requirements-dev.txt
   stamp dev
+fi
+
+if [[ ${2:-} == --dev && -z ${ROS_DISTRO:-} ]] && stale interfaces tools/*-ros.txt tools/interfaces; then
+  tools/build_interfaces.sh "$venv" map_msgs geographic_msgs robot_localization
+  stamp interfaces
 fi

@@ -9,7 +9,7 @@ find_package(rosidl_default_generators REQUIRED)
 
 set(dependencies builtin_interfaces geometry_msgs std_msgs)
 if(PACKAGE STREQUAL robot_localization)
-  list(APPEND dependencies geographic_msgs) # built first, as the order is alphabetical
+  list(APPEND dependencies geographic_msgs) # which must be built first
 endif()
 foreach(dependency IN LISTS dependencies)
   find_package(${dependency} REQUIRED)
