@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 from shapely.geometry import Point, Polygon
@@ -46,13 +48,15 @@ class Area:
 
     def contains(self, points: ArrayLike) -> Bools:
         """Which of the (n, 2) points lie inside or on the edge."""
-        x, y = as_points(points, finite=False).T
-        within, on_edge = np.zeros((2, len(x)), dtype=bool)
-        for (x0, y0), (x1, y1) in zip(self.vertices, np.roll(self.vertices, -1, 0), strict=True):
+        places = as_points(points, finite=False)
+        # Plain numbers are far quicker for the one point that the node asks of each tick.
+        x, y = places[0].tolist() if len(places) == 1 else places.T
+        within, on_edge, corners = False, False, self.vertices.tolist()
+        for (x0, y0), (x1, y1) in pairwise(corners + corners[:1]):
             left = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
             within ^= ((y0 > y) != (y1 > y)) & (left * (y1 - y0) > 0)
             on_edge |= (left == 0) & ((x - x0) * (x - x1) <= 0) & ((y - y0) * (y - y1) <= 0)
-        return np.asarray(within | on_edge)
+        return np.atleast_1d(within | on_edge)
 
     def just_inside(self, point: Floats) -> Floats:
         """The nearest place to the point that is a hair's breadth inside the area."""

@@ -63,7 +63,7 @@ class Watcher:
         if matching < len(_MAP_TOPICS):
             return
         travelled = float(self.status["travelled"])
-        if travelled == 0 and self._finished == math.inf:
+        if self.status.get("mapped_readings", "0") == "0" and self._finished == math.inf:
             return  # The first maps may hold no reading, and would dwarf the error curve.
         mean, variance = (
             decode_grid(self._latest[layer], self._latest["scale"], layer)[2]
