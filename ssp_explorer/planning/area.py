@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from shapely.geometry import Point, Polygon
 from shapely.ops import nearest_points
 
-from ssp_explorer.arrays import Bools, Floats, as_bounds, as_floats, as_points
+from ssp_explorer.arrays import Bools, Floats, Grid, as_bounds, as_floats, as_points
 
 
 class Area:
@@ -78,5 +78,5 @@ class Area:
             np.linspace(low, high, 2 * count + 1)[1::2]
             for (low, high), count in zip(self.bounds, counts, strict=True)
         )
-        points = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        points = Grid(xs, ys).points
         return points[self.contains(points)]

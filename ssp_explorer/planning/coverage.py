@@ -1,6 +1,7 @@
 """The `map` objective: a route for the whole remaining budget, coarse first and finer later."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -24,10 +25,8 @@ FEWEST_PLACES, MOST_PLACES = 900, 6400
 # In gaps between the finished tracks: the spacing of places, that of a draft's corners, how far
 # a leg may stray from its draft, and the driving that a turn of one radian is worth.
 PLACES_APART, CORNERS_APART, STRAY, TURN = 0.36, 2.0, 0.08, 0.04
-OPEN_SLACKS, CLUTTERED_SLACKS = (
-    (1.05, 1.17, 1.3),
-    (1.0, 1.08, 1.16),
-)  # on tours; relaxing takes it up
+# Tours are drafted too long by these factors, and relaxing takes that up.
+OPEN_SLACKS, CLUTTERED_SLACKS = (1.05, 1.17, 1.3), (1.0, 1.08, 1.16)
 HEATS, FINAL = 4, 16  # rounds of relaxing: for every draft, and for the best three
 CONTRAST = 1.3  # the power of the roughness, since its map is blurred
 
@@ -132,10 +131,6 @@ def _toured(
 def _with_long_legs(route: Floats, ground: Ground, tolerance: float) -> Floats:
     """The route without the corners that hardly bend it, unless an obstacle needs them."""
     kept = np.flatnonzero(cKDTree(routes.straightened(route, tolerance)).query(route)[0] == 0)
-    corners = [0]
-    for corner in kept[1:].tolist():
-        while corners[-1] < corner:  # to the farthest in sight, short of this one if need be
-            ahead = route[corners[-1] + 1 : corner + 1]
-            seen = ground.clear(np.tile(route[corners[-1]], (len(ahead), 1)), ahead)
-            corners.append(corners[-1] + 1 + int(np.flatnonzero(seen).max(initial=0)))
-    return route[corners]
+    runs = (route[first : last + 1] for first, last in pairwise(kept))
+    parts = (routes.taut(run, ground.clear, len(run))[1:] for run in runs)
+    return np.vstack([route[:1], *parts])

@@ -5,12 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ssp_explorer.arrays import Bools, Floats, Ints, as_floats, positive
 from ssp_explorer.planning.area import Area
 
 INSCRIBED, LETHAL = 99, 100  # the robot's body would touch something; the thing itself
+
+
+def is_free(cells: NDArray[np.int8]) -> Bools:
+    """Which cells are known and not blocked."""
+    return (cells >= 0) & (cells < INSCRIBED)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Obstacles:
 
     def area(self) -> Area | None:
         """The rectangle, along the grid's axes, that holds the known free space, if any."""
-        free = (self.cells >= 0) & (self.cells < INSCRIBED)
+        free = is_free(self.cells)
         if not free.any():
             return None
         xs, ys = (np.flatnonzero(free.any(axis=axis))[[0, -1]] + [0, 1] for axis in (0, 1))
@@ -80,5 +85,4 @@ class Obstacles:
         """Which of the (n, 2) points lie in a cell that is known and not blocked."""
         last = np.array(self.cells.shape[::-1]) - 1
         x, y = self.layout.to_cells(points).clip(0, last).astype(int).T
-        values = self.cells[y, x]
-        return np.asarray((self.off_centre(points) < 1) & (values >= 0) & (values < INSCRIBED))
+        return np.asarray((self.off_centre(points) < 1) & is_free(self.cells[y, x]))

@@ -4,6 +4,8 @@ The mask is cut into blocks, and each connected part of a block is a node. So th
 connected exactly as the mask is, however narrow its doors. All lengths are in cells.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import ndimage
 from scipy.sparse import csr_matrix
@@ -13,9 +15,11 @@ from scipy.spatial.distance import cdist
 
 from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.planning.rasters import chain, in_sight, look_up, nearest_set, walk
+from ssp_explorer.planning.routes import taut
 
 BLOCKS = 600  # that the mask would fill
 SHORTCUTS = 14  # nearest nodes that each is joined to, if they are in sight
+LOOKAHEAD = 39  # corners that a way may skip at once
 ZIGZAG = 1.02  # how much longer than a straight line the graph's ways are, on open ground
 
 
@@ -92,13 +96,7 @@ class Roadmap:
         return self._taut(np.vstack(parts)) if len(blind) else way
 
     def _taut(self, way: Floats) -> Floats:
-        """The way, going from each corner straight to the last of the next ones that it sees."""
-        kept = [0]
-        while kept[-1] < len(way) - 1:
-            ahead = way[kept[-1] + 1 : kept[-1] + 40]
-            seen = in_sight(self._mask, np.tile(way[kept[-1]], (len(ahead), 1)), ahead)
-            kept.append(kept[-1] + 1 + int(np.flatnonzero(seen).max(initial=0)))
-        return way[kept]
+        return taut(way, partial(in_sight, self._mask), LOOKAHEAD)
 
 
 def _parts(mask: Bools, block: int) -> tuple[Ints, Floats]:

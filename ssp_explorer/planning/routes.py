@@ -1,9 +1,11 @@
 """Polylines: (k, 2) arrays of corners, in the order driven."""
 
+from collections.abc import Callable
+
 import numpy as np
 from shapely.geometry import LineString
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Bools, Floats
 
 
 def mileposts(route: Floats) -> Floats:
@@ -47,3 +49,16 @@ def straightened(route: Floats, tolerance: float) -> Floats:
     if len(route) < 3:
         return route
     return np.array(LineString(route).simplify(tolerance, preserve_topology=False).coords)
+
+
+def taut(route: Floats, clear: Callable[[Floats, Floats], Bools], lookahead: int) -> Floats:
+    """The route, going from each corner straight to the last of the next ones that it sees.
+
+    `clear` says which legs, from starts to ends, can be driven.
+    """
+    kept = [0]
+    while kept[-1] < len(route) - 1:
+        ahead = route[kept[-1] + 1 : kept[-1] + 1 + lookahead]
+        seen = clear(np.tile(route[kept[-1]], (len(ahead), 1)), ahead)
+        kept.append(kept[-1] + 1 + int(np.flatnonzero(seen).max(initial=0)))
+    return route[kept]

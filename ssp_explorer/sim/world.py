@@ -11,7 +11,7 @@ from scipy import ndimage
 from ssp_explorer.arrays import Floats
 from ssp_explorer.planning import Area, NoGoal, Obstacles
 from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.obstacles import INSCRIBED
+from ssp_explorer.planning.obstacles import is_free
 from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.settings import SettingError, Settings
 from ssp_explorer.sim.field import Field
@@ -117,7 +117,7 @@ def _around(terrain: Terrain, position: Floats) -> Ground:
 
 def _inmost(obstacles: Obstacles, radius: float) -> Floats:
     """The place farthest from any wall, in the largest region that has room for the robot."""
-    free = np.pad((obstacles.cells >= 0) & (obstacles.cells < INSCRIBED), 1)
+    free = np.pad(is_free(obstacles.cells), 1)
     room = ndimage.distance_transform_edt(free)[1:-1, 1:-1] * obstacles.resolution
     regions, count = ndimage.label(room > radius)
     if not count:
