@@ -6,7 +6,10 @@ import argparse
 import os
 import signal
 import sys
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 
 from ssp_explorer.cli import simulate
 from ssp_explorer.cli.errors import exit_status
@@ -33,12 +36,14 @@ def run(args: argparse.Namespace) -> None:
     namespace = f"/demo_{os.getpid()}"  # two demos may draw the same domain
     print(f"Running both nodes on loopback, in ROS domain {os.environ['ROS_DOMAIN_ID']}")
     scene = {**asdict(sim_settings), "seed": settings.seed}
-    with (
-        NodeProcess("ros.simulator", namespace, scene, args.out / "simulator.log") as simulator,
-        NodeProcess("ros", namespace, asdict(settings), args.out / "explorer.log") as explorer,
-        ProgressBar(settings.budget) as progress,
-    ):
-        status = watch(namespace, record, progress.show, [simulator, explorer])
+    with ExitStack() as running, ProgressBar(settings.budget) as progress:
+
+        def start(module: str, parameters: Mapping[str, object], log: str) -> NodeProcess:
+            return running.enter_context(NodeProcess(module, namespace, parameters, args.out / log))
+
+        simulator = start("ros.simulator", scene, "simulator.log")
+        explorer = partial(start, "ros", asdict(settings), "explorer.log")
+        status = watch(namespace, record, progress.show, [simulator], explorer)
     print(
         f"Node:      {status['readings']} readings, {status['goals_reached']} goals reached, "
         f"{status['goals_failed']} failed"

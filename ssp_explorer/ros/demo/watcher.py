@@ -22,7 +22,6 @@ from ssp_explorer.ros.outputs import LATCHED
 from ssp_explorer.sim import Record
 
 _STALLED_AFTER = 90.0  # s without motion; longer than any deadline of the mission
-_LAST_MAP_AFTER = 1.5  # s, in which the node takes in its last readings
 _MAP_TOPICS = {"mean": OccupancyGrid, "variance": OccupancyGrid, "scale": DiagnosticArray}
 
 
@@ -37,7 +36,7 @@ class Watcher:
         self._on_map = on_map
         self._explorer = f"{node.get_namespace()}/ssp_explorer"
         self._latest: dict[str, Any] = {}
-        self._finished = math.inf
+        self._all_readings = math.inf  # that the node had placed when the mission ended
         for name, kind in _MAP_TOPICS.items():
             callback = partial(self._on_map_part, name)
             node.create_subscription(kind, f"{self._explorer}/{name}", callback, LATCHED)
@@ -55,7 +54,7 @@ class Watcher:
             if status.hardware_id == self._explorer:
                 self.status = {item.key: item.value for item in status.values}
         if self.status["state"] == State.FINISHED.value:
-            self._finished = min(self._finished, time.monotonic())
+            self._all_readings = min(self._all_readings, int(self.status["readings"]))
 
     def _on_map_part(self, name: str, message: Any) -> None:
         self._latest[name] = message
@@ -63,7 +62,8 @@ class Watcher:
         if matching < len(_MAP_TOPICS):
             return
         travelled = float(self.status["travelled"])
-        if self.status.get("mapped_readings", "0") == "0" and self._finished == math.inf:
+        mapped = int(self.status.get("mapped_readings", 0))  # in these maps or in earlier ones
+        if not mapped and self._all_readings == math.inf:
             return  # The first maps may hold no reading, and would dwarf the error curve.
         mean, variance = (
             decode_grid(self._latest[layer], self._latest["scale"], layer)[2]
@@ -71,7 +71,7 @@ class Watcher:
         )
         self._record.add_map(travelled, mean, variance)
         self._on_map(self._record)
-        self.done = time.monotonic() - self._finished >= _LAST_MAP_AFTER
+        self.done = mapped >= self._all_readings
 
 
 def watch(
@@ -79,8 +79,12 @@ def watch(
     record: Record,
     on_map: Callable[[Record], None],
     processes: Sequence[NodeProcess],
+    start: Callable[[], NodeProcess] | None = None,
 ) -> dict[str, str]:
-    """Follow the mission to its end, and return the explorer's last diagnostics."""
+    """Follow the mission to its end, and return the explorer's last diagnostics.
+
+    `start` is called for one more process once the robot is heard, so that no motion is missed.
+    """
     rclpy.init(
         args=["--ros-args", "--disable-external-lib-logs"],
         signal_handler_options=SignalHandlerOptions.NO,
@@ -92,6 +96,8 @@ def watch(
         executor.add_node(node)
         while not watcher.done:
             executor.spin_once(timeout_sec=0.1)
+            if start and record.route:
+                processes, start = [*processes, start()], None
             for process in processes:
                 process.check()
             if time.monotonic() - watcher.last_moved > _STALLED_AFTER:
