@@ -58,7 +58,7 @@ def save_picture(record: Record, path: Path, rivals: Mapping[str, Record]) -> No
     error.set_xlim(left=0)
     if rivals and min(min(each.errors) for each in (record, *rivals.values())) > 0:
         error.set_yscale("log")  # The differences that matter are at the end.
-        error.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        error.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
         error.yaxis.set_major_formatter("{x:g}")
         error.minorticks_off()
     else:
