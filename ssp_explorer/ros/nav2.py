@@ -17,6 +17,7 @@ from nav2_msgs.action import NavigateToPose
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.ports import Goal, Status
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.ros.nav2_link import Calls, Nav2Link, goal_id_message
@@ -129,6 +130,10 @@ class Nav2Navigator:
         # Until it has planned, Nav2 reports zero, or what is left of the path to the goal before.
         least = math.dist(self._position, attempt.goal.point) - attempt.goal.tolerance
         return distance[1] if max(least, 0) < distance[1] < math.inf else None
+
+    def path(self) -> Floats | None:
+        """The path that Nav2 has planned to the last goal."""
+        return None
 
     def send(self, goal: Goal) -> None:
         """Send `goal` once the one before has ended, without waiting for the answer."""

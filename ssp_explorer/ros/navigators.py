@@ -6,8 +6,10 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.ports import Goal, Navigator, Status
 from ssp_explorer.mission.poses import Point
+from ssp_explorer.ros.frames import TfFrames
 from ssp_explorer.ros.outputs import WaypointTopic
 from ssp_explorer.settings import SettingError, Settings
 
@@ -30,6 +32,10 @@ class SuggestingNavigator:
         return False
 
     def remaining(self) -> float | None:
+        """Nothing tells of the path."""
+        return None
+
+    def path(self) -> Floats | None:
         """Nothing tells of the path."""
         return None
 
@@ -87,7 +93,13 @@ class TopicNavigator(SuggestingNavigator):
         return self._waypoint.delivered()
 
 
-def make_navigator(node: Node, settings: Settings, wake: Callable[[], None]) -> Navigator:
+def make_navigator(
+    node: Node,
+    settings: Settings,
+    wake: Callable[[], None],
+    frames: TfFrames | None = None,
+    height: Callable[[], float] = float,
+) -> Navigator:
     """The navigator that `settings` names. It calls `wake` when it has news."""
     waypoint = WaypointTopic(node, settings.global_frame)
     if settings.navigator == "none":
