@@ -5,5 +5,6 @@ from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.explorer import OBJECTIVES, Explorer
 from ssp_explorer.planning.obstacles import Obstacles
 from ssp_explorer.planning.seeking import Best
+from ssp_explorer.planning.workspace import Workspace
 
-__all__ = ["OBJECTIVES", "Area", "Best", "Explorer", "NoGoal", "Obstacles"]
+__all__ = ["OBJECTIVES", "Area", "Best", "Explorer", "NoGoal", "Obstacles", "Workspace"]
