@@ -39,6 +39,11 @@ class Transform:
     rotation: Rotation = UNTURNED  # of unit length
     stamp: float | None = None
 
+    def height(self, position: Position) -> float:
+        """The z of `position` in the global frame."""
+        zx, zy, zz = _matrix(self.rotation)[6:]
+        return self.translation[2] + zx * position[0] + zy * position[1] + zz * position[2]
+
     def apply(self, position: Position) -> Point:
         """The x and y of `position` in the global frame."""
         (a, b, c), (east, north, _) = position, self.translation
@@ -85,6 +90,10 @@ class _Waiting(NamedTuple):
     value: float
     raw: float
     deadline: float
+
+    @property
+    def valid(self) -> bool:
+        return not math.isnan(self.value)
 
 
 def history(settings: SensingSettings) -> float:
@@ -155,7 +164,10 @@ class Locator:
         self.area: Area | None = None
         self.astray = False  # whether the last position was refused as too far from `area`
         self.placed = self.unplaced = self.dropped_readings = self.dropped_poses = 0
-        self.last_valid = -math.inf  # when a valid reading last arrived
+        self.height = 0.0  # the robot's z in the global frame, at the last position
+        self.blind: list[Reading] = []  # the invalid readings that the last `place` placed
+        self.last_heard = -math.inf  # when any reading last arrived
+        self.last_valid = -math.inf  # when a valid one did
         self.highest = -math.inf  # of the valid readings, in real units
         self._frames = frames
         self._trusted: Transform | None = None  # from the poses' frame, if glitches are rejected
@@ -169,7 +181,7 @@ class Locator:
     @property
     def pending(self) -> int:
         """How many readings are neither placed nor given up."""
-        return len(self._arrived) + len(self._waiting)
+        return len(self._arrived) + sum(reading.valid for reading in self._waiting)
 
     def add_pose(
         self,
@@ -201,6 +213,7 @@ class Locator:
         """Take in the number from a message. All work on it is left to `place`."""
         self.unplaced += len(self._arrived) == _MOST_WAITING
         self._arrived.append((now, stamp, raw))
+        self.last_heard = now
 
     def forget_poses(self) -> None:
         """Start a new track, as when the poses' source or frame has changed."""
@@ -215,7 +228,8 @@ class Locator:
         self.unplaced += self.pending
         self._arrived.clear()
         self._waiting.clear()
-        self._stream, self.last_valid = SensorStream(self._sensor), -math.inf
+        self._stream = SensorStream(self._sensor)
+        self.last_heard = self.last_valid = -math.inf
 
     def position(self, now: float) -> Point | None:
         """Where the robot is in the global frame, or None without a fresh pose and transform."""
@@ -225,18 +239,26 @@ class Locator:
         stamp, (x, y, z, *_) = latest
         if (transform := self._newest_transform(stamp)) is None:
             return None
-        point = (self._vetted(transform, (x, y, z)) or self._trusted or transform).apply((x, y, z))
+        transform = self._vetted(transform, (x, y, z)) or self._trusted or transform
+        point = transform.apply((x, y, z))
         self.astray = not self._near(point)
-        return None if self.astray else point
+        if self.astray:
+            return None
+        self.height = transform.height((x, y, z))
+        return point
 
     def place(self, now: float) -> list[Reading]:
-        """Return the readings that can be placed by now; count those that never can be."""
+        """Return the valid readings that can be placed by now; count those that never can be.
+
+        The invalid ones that can be placed are left in `blind`.
+        """
         self._review(now)
         waiting, self._waiting = self._waiting + self._convert(), []
         rows = self.poses.at([reading.stamp for reading in waiting])
         positions = (rows[:, :3] + rows[:, 3:].reshape(-1, 3, 3) @ self.arm).tolist()
         transforms: dict[tuple[float, bool], Transform | None] = {}
-        placed = []
+        placed: list[Reading] = []
+        self.blind = []
         for reading, (x, y, z) in zip(waiting, positions, strict=True):
             stamp, overdue, transform = reading.stamp, now >= reading.deadline, None
             if not math.isnan(x):
@@ -245,9 +267,10 @@ class Locator:
                     transforms[key] = found and self._vetted(found, (x, y, z))
                 transform = transforms[key]
             if transform and self._near(point := transform.apply((x, y, z))):
-                placed.append(Reading(*point, reading.value, stamp, reading.raw))
+                kept = placed if reading.valid else self.blind
+                kept.append(Reading(*point, reading.value, stamp, reading.raw))
             elif transform or overdue or len(self._waiting) == _MOST_WAITING:
-                self.unplaced += 1
+                self.unplaced += reading.valid
             else:
                 self._waiting.append(reading)
         self.placed += len(placed)
@@ -263,8 +286,9 @@ class Locator:
         self.dropped_readings += int((~valid).sum())
         self.last_valid = float(arrivals[valid].max(initial=self.last_valid))
         self.highest = float(self._sensor.convert(raw[valid]).max(initial=self.highest))
+        values[~valid] = np.nan
         rows = np.column_stack([stamps, values, raw, arrivals + self._timeout])
-        return list(map(_Waiting._make, rows[valid].tolist()))
+        return list(map(_Waiting._make, rows.tolist()))
 
     def _review(self, now: float) -> None:
         """Trust the newest transform, unless it moves the robot far and has not yet persisted."""

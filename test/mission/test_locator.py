@@ -133,3 +133,28 @@ def test_every_reading_is_accounted_for(seed):
     assert locator.placed + locator.unplaced + locator.dropped_readings == 1000
     assert locator.dropped_poses == bad_poses
     assert all(r.x == pytest.approx(r.stamp) and (r.y, r.value) == (0, 1) for r in placed)
+
+
+def test_invalid_readings_keep_their_places():
+    locator = Locator(SlidingFrames(), Settings(max_speed=0, valid_range=[0, 10]))
+    locator.add_pose(0, "map", (0, 0, 0))
+    for stamp, raw in [(0.25, 7.0), (0.5, 99.0), (0.75, math.nan), (-5.0, 99.0)]:
+        locator.add_reading(max(stamp, 0.75 * (stamp < 0)), stamp, raw)
+    assert (locator.place(0.8), locator.blind, locator.pending) == ([], [], 1)
+    locator.add_pose(1, "map", (4, 0, 0))
+    assert [reading.x for reading in locator.place(1.0)] == [1]
+    np.testing.assert_equal(locator.blind, [(2, 0, np.nan, 0.5, 99), (3, 0, np.nan, 0.75, np.nan)])
+    assert (locator.place(9.0), locator.blind) == ([], [])
+    assert (locator.placed, locator.unplaced, locator.dropped_readings) == (1, 0, 3)
+    assert (locator.last_valid, locator.last_heard) == (0.25, 0.75)
+
+
+def test_the_height_is_in_the_global_frame():
+    class NorthEastDown:
+        def lookup(self, frame, stamp):
+            return Transform((0, 0, 2), (math.sqrt(0.5), math.sqrt(0.5), 0, 0))
+
+    locator = Locator(NorthEastDown(), Settings(max_speed=0))
+    assert (locator.position(0), locator.height) == (None, 0)
+    locator.add_pose(0, "ned", (3, 4, -10))
+    assert (*locator.position(0), locator.height) == pytest.approx((4, 3, 12))

@@ -92,6 +92,7 @@ def test_useless_settings_are_named(name, value):
 )
 def test_battery_levels(messages, level):
     battery, unset = Battery(), dict.fromkeys(["percentage", "charge", "capacity"], math.nan)
+    names = {"location": "", "serial_number": ""}
     for message in messages:
-        battery.hear(SimpleNamespace(**{**unset, "present": False, **message}))
+        battery.hear(SimpleNamespace(**{**unset, "present": False, **names, **message}))
     assert battery.level == level
