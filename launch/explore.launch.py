@@ -18,7 +18,7 @@ CONFIG = Path(__file__).absolute().parents[1] / "config"
 TOPICS = ("measurement", "odom", "costmap", "battery_state", "navigate_to_pose")
 TF_IN_NAMESPACE = [("/tf", "tf"), ("/tf_static", "tf_static")]
 ARGUMENTS = {
-    "params_file": (str(CONFIG / "explorer.yaml"), "Parameters; the arguments below override it."),
+    "params_file": ("", "A file of parameters; the arguments below override it."),
     "namespace": ("", "Namespace of the node and its topics."),
     "measurement": ("measurement", "The sensor's topic, of any type."),
     "odom": ("odom", "The topic of the robot's poses or odometry."),
@@ -49,7 +49,7 @@ def _nodes(context: LaunchContext) -> list[Action]:
         clock["use_sim_time"] = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
     # Text goes through unparsed, so the node converts it and names what is wrong.
     overrides = {name: ParameterValue(given[name], value_type=str) for name in SPECS if given[name]}
-    files = _copy_without(Path(given["params_file"]), {*overrides, *clock})
+    files = _copy_without(given["params_file"], {*overrides, *clock})
     tf = TF_IN_NAMESPACE if IfCondition(given["namespaced_tf"]).evaluate(context) else []
     explorer = Node(
         package="ssp_explorer",
@@ -79,8 +79,8 @@ def _nodes(context: LaunchContext) -> list[Action]:
     return [tidying, explorer, rviz]
 
 
-def _copy_without(params_file: Path, overridden: set[str]) -> list[Path]:
-    if (text := without(params_file, overridden)) is None:
+def _copy_without(params_file: str, overridden: set[str]) -> list[Path]:
+    if not params_file or (text := without(Path(params_file), overridden)) is None:
         return []
     with tempfile.NamedTemporaryFile(prefix="ssp_explorer_", suffix=".yaml", delete=False) as copy:
         copy.write(text.encode())

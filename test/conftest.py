@@ -1,8 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
 
 collect_ignore = ["gazebo"]  # `make test-gazebo` names it
+# Humble always checks the types of message fields; later distros do when they see this.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
 @pytest.hookimpl(tryfirst=True)

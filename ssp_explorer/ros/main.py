@@ -16,11 +16,15 @@ _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _CANCEL_WITHIN = 3.0  # seconds; ros2 launch escalates after five
 _BREATH = 0.005  # seconds between callbacks, so that a 1 kHz /clock cannot keep the node busy
+_NOT_SAVED = 1
 _BAD_USAGE = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the node until Ctrl-C or SIGTERM. Return 0, or 2 if it could not start."""
+    """Run the node until Ctrl-C or SIGTERM.
+
+    Return 0, or 1 if the last save failed, or 2 if the node could not start.
+    """
     # Both must precede the slow imports: numpy reads the variables once, as it loads.
     for variable in _BLAS_THREADS:
         os.environ.setdefault(variable, "1")
@@ -56,19 +60,18 @@ def _run(argv: Sequence[str], interrupted: Callable[[], bool]) -> int:
     node, executor = rclpy.create_node("ssp_explorer"), SingleThreadedExecutor()
     executor.add_node(node)
     try:
-        _spin(ExplorerNode(node), executor.spin_once, interrupted)
+        return _spin(ExplorerNode(node), executor.spin_once, interrupted)
     except SettingError as error:
         return _refuse(str(error))
     finally:
         executor.shutdown(timeout_sec=0)
         node.destroy_node()
         rclpy.try_shutdown()
-    return 0
 
 
 def _spin(
     explorer: ExplorerNode, spin_once: Callable[[], None], interrupted: Callable[[], bool]
-) -> None:
+) -> int:
     try:
         while not interrupted():
             spin_once()  # The node's timer bounds the wait.
@@ -78,7 +81,8 @@ def _spin(
         deadline = time.monotonic() + _CANCEL_WITHIN
         while not explorer.stopped() and time.monotonic() < deadline:
             spin_once()
-        explorer.close()
+        saved: object = explorer.close()  # type: ignore[func-returns-value, unused-ignore]
+    return _NOT_SAVED if saved is False else 0
 
 
 def _refuse(reason: str) -> int:

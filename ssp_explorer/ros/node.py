@@ -29,7 +29,7 @@ class ExplorerNode:
 
     def __init__(self, node: Node) -> None:
         self._logger = node.get_logger()
-        self._parameters = Parameters(node, self._on_autostart)
+        self._parameters = Parameters(node, self._on_change)
         settings = self._parameters.settings
         self._archive = Archive(settings)
         saved = self._archive.load()
@@ -76,7 +76,10 @@ class ExplorerNode:
         self._run = Run(settings, path, state, self._navigator, self._wake, self._logger.error)
         self._logger.info(f"saving to {path}")
 
-    def _on_autostart(self) -> None:
+    def _on_change(self, names: set[str]) -> None:
+        implied = "area" in names and self._parameters.settings.autostart == "auto"
+        if "autostart" not in names and not implied:
+            return
         named = self._parameters.settings.autostart is True  # rather than implied by a first area
         if self._parameters.settings.paused:
             self._run.mission.pause(_HELD)
