@@ -85,7 +85,7 @@ def plan_coverage(
             2 * TURN * (gap / ground.side) ** 2,
         )
 
-    kept = len(earlier) > 1 and routes.length_of(earlier) > 0.8 * sum(lengths)
+    kept = len(earlier) > 1 and 0.8 < routes.length_of(earlier) / sum(lengths) < 1.25
     guesses = [earlier] if kept else []
     if not kept and done < ground.side:
         guesses += patterns(ground, start, sum(lengths), len(lengths))

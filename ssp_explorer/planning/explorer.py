@@ -23,6 +23,7 @@ from ssp_explorer.planning.track import Track
 OBJECTIVES = ("map", "seek", "ssp_mi")
 SPENT = "the budget is spent"
 ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
+REVISED = 0.15  # of the distance left; a budget that has moved by more calls for a new plan
 TRUSTED = 3.0  # sides to drive before the uncertainty may end a mission
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
 
@@ -80,6 +81,7 @@ class Explorer:
         self._rule = MutualInformationRule()
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
         self._terms: tuple[object, ...] = ()  # under which the last goal was chosen
+        self._planned_budget = self.budget
         self.curiosity = curiosity
 
     @property
@@ -131,13 +133,8 @@ class Explorer:
         here = as_position(position)
         ground = self._surroundings.ground(self.area, here, known_only=self.known_only)
         self._advance(ground, here, travelled)
-        home = (
-            ground.nearest_free(self.home) if self.return_home and self.home is not None else None
-        )
-        reach, span = self._surroundings.window(here)
-        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3, reach / 3)
-        left = self.budget - self.travelled
-        legs = Legs(ground, here, left, home, shortest, min(self.max_leg, span), *self._avoided)
+        legs = self._legs(ground, here)
+        shortest, home = legs.shortest, legs.home
         self.finished = self.finished or self._reason_to_stop(legs)
         for _ in range(0 if self.finished else ATTEMPTS):
             wanted, *later = self._choose(legs)
@@ -153,6 +150,15 @@ class Explorer:
         if not self.finished:
             raise NoGoal("every way ahead is being avoided or has no free ground")
         return None if home is None else self._go_home(legs, home)
+
+    def distance_home(self, position: ArrayLike) -> float:
+        """The metres of the budget that are kept in hand at `position` for the way home.
+
+        It is 0 without `return_home`. Raises `NoGoal` if there is no free ground.
+        """
+        here = as_position(position)
+        ground = self._surroundings.ground(self.area, here, known_only=self.known_only)
+        return float(self._legs(ground, here).way_home(here[None])[0])
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
@@ -194,12 +200,25 @@ class Explorer:
         self._strategy.account(travelled - self.travelled, self.curiosity, ground.side)
         self.travelled = travelled
         # An area that follows the known free space changes too often to drop the route for.
-        terms = self.curiosity, self.budget, self.return_home, self.known_only or self.area
+        terms = self.curiosity, self.return_home, self.known_only or self.area
         if terms != self._terms:
             self._terms = terms
             self._strategy.start_afresh()
+        low, high = sorted((self.budget, self._planned_budget))
+        if high > low + REVISED * max(low - travelled, 2 * ground.side):
+            self._planned_budget = self.budget
+            self._strategy.revise()
         self.home = here if self.home is None else self.home
         self.plan = here[None]
+
+    def _legs(self, ground: Ground, here: Floats) -> Legs:
+        home = (
+            ground.nearest_free(self.home) if self.return_home and self.home is not None else None
+        )
+        reach, span = self._surroundings.window(here)
+        shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3, reach / 3)
+        left = self.budget - self.travelled
+        return Legs(ground, here, left, home, shortest, min(self.max_leg, span), *self._avoided)
 
     def _reason_to_stop(self, legs: Legs) -> str | None:
         if legs.spare < legs.shortest:

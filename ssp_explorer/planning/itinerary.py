@@ -31,6 +31,10 @@ class Itinerary:
         self._side = 0.0  # of the ground that was planned for
         self._offered = 0  # index of the corner that was last the goal
 
+    def revise(self) -> None:
+        """Plan again next time, with the present route as one of the drafts."""
+        self._due = 0.0
+
     def ahead(
         self,
         ground: Ground,

@@ -28,6 +28,10 @@ class Strategy:
         self._owed = 0.0
         self._itinerary.forget()
 
+    def revise(self) -> None:
+        """Have the route fitted to the distance that is now left."""
+        self._itinerary.revise()
+
     def account(self, step: float, curiosity: float, side: float) -> None:
         """Charge `step` metres to the activity that chose the last goal."""
         self._mapped += step * self._mapping

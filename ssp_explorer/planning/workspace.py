@@ -1,5 +1,7 @@
 """Where the robot may drive. Every leg is checked here, against the exact polygons."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,11 +56,11 @@ class Workspace:
         return None
 
     @cached_property
-    def _area(self) -> PreparedGeometry:
+    def _area(self) -> PreparedGeometry[Polygon]:
         return prep(Polygon(self.area.vertices))
 
     @cached_property
-    def _zones(self) -> list[PreparedGeometry]:
+    def _zones(self) -> list[PreparedGeometry[Polygon]]:
         return [prep(Polygon(zone.vertices)) for zone in self.zones]
 
     def _allowed(self, leg: LineString) -> bool:
@@ -71,7 +73,7 @@ class Workspace:
         return stays and not _entries(leg, self._zones)
 
 
-def _entries(leg: LineString, zones: list[PreparedGeometry]) -> list[float]:
+def _entries(leg: LineString, zones: list[PreparedGeometry[Polygon]]) -> list[float]:
     """The metres along a straight leg at which it goes into one of the zones."""
     entries: list[float] = []
     for zone in zones:
@@ -82,7 +84,7 @@ def _entries(leg: LineString, zones: list[PreparedGeometry]) -> list[float]:
     return entries
 
 
-def _stretches(leg: LineString, polygon: PreparedGeometry) -> list[Floats]:
+def _stretches(leg: LineString, polygon: PreparedGeometry[Polygon]) -> list[Floats]:
     """Where each unbroken stretch of a straight leg in the polygon starts and ends, in metres."""
     shared, origin = leg.intersection(polygon.context), np.array(leg.coords[0])
     lines = [part for part in getattr(shared, "geoms", [shared]) if part.length]
