@@ -18,10 +18,13 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.mission.locator import Frames
 from ssp_explorer.mission.ports import Goal, Status
 from ssp_explorer.mission.poses import Point
-from ssp_explorer.ros.nav2_link import Calls, Nav2Link, goal_id_message
+from ssp_explorer.ros.nav2_link import Calls, Nav2Link, beside, goal_id_message
+from ssp_explorer.ros.nav2_operators import Operators
 from ssp_explorer.ros.nav2_outcomes import error_code, outcome
+from ssp_explorer.ros.nav2_paths import PlannedPath
 from ssp_explorer.ros.outputs import WaypointTopic
 from ssp_explorer.ros.poses import pose_message
 
@@ -30,7 +33,9 @@ _ACTION = "navigate_to_pose"
 # In seconds of steady time.
 _CHECK_EVERY = 0.25
 _HOLD_FOR = 1.0  # for the last goal to end: Nav2 aborts a goal that arrives as it cancels another
-_EXPLAIN_WITHIN = 0.5  # for the list of goals to show whether an abort was a preemption
+_EXPLAIN_WITHIN = 0.5  # for the list of goals to show whether an ending was a preemption
+
+_UNDER_WAY = (Status.PENDING, Status.ACTIVE)
 
 
 class Sender(Protocol):
@@ -75,8 +80,8 @@ class _Attempt:
     sent: bool = False
     wanted: bool = True
     contested: bool = False  # someone else's goal has arrived since
-    deadline: float = math.inf  # of the wait to send it, and later of the wait to explain its abort
-    aborted: bool = False
+    deadline: float = math.inf  # of the wait to send it, and later of the wait to explain its end
+    unexplained: Status | None = None  # an ending that may yet prove to be a preemption
 
 
 class Nav2Navigator:
@@ -94,12 +99,15 @@ class Nav2Navigator:
         frame: str,
         waypoint: WaypointTopic,
         wake: Callable[[], None],
+        frames: Frames,
         sender: Callable[[Node, str], Sender] = DirectSender,
     ) -> None:
         # Resolving the name here lets a plain remapping of it work on every distro.
         self._action = node.resolve_topic_name(_ACTION)
         self._link = Nav2Link(node, self._action, self._on_list, self._on_result)
         self._sender = sender(node, self._action)
+        self._operators = Operators(node, self._action)
+        self._path = PlannedPath(node, beside(node, self._action, "plan"), frames, wake)
         self._logger = node.get_logger()
         self._frame = frame
         self._waypoint = waypoint
@@ -119,8 +127,9 @@ class Nav2Navigator:
         return self._link.problem()
 
     def taken_over(self) -> bool:
-        """Whether the server pursues someone else's goal."""
-        return not all(map(self._ours, self._link.running()))
+        """Whether someone else has a goal on this action, or on another that drives the robot."""
+        self._hear_operators()
+        return self._operators.busy() or self._others_run()
 
     def remaining(self) -> float | None:
         """Metres of path to the last goal, by Nav2's feedback."""
@@ -133,11 +142,12 @@ class Nav2Navigator:
 
     def path(self) -> Floats | None:
         """The path that Nav2 has planned to the last goal."""
-        return None
+        return None if self._others_run() else self._path.latest()
 
     def send(self, goal: Goal) -> None:
         """Send `goal` once the one before has ended, without waiting for the answer."""
         self._waypoint.publish(goal.point, goal.heading)
+        self._path.expect(None)
         identity = self._run_mark + os.urandom(8)
         self._attempt = _Attempt(identity, goal, deadline=time.monotonic() + _HOLD_FOR)
         self._act()
@@ -149,6 +159,8 @@ class Nav2Navigator:
 
     def cancel(self, stop_at: Point | None) -> None:
         """Cancel the last goal now, or as soon as the server has accepted it."""
+        self._waypoint.release()
+        self._path.expect(None)
         if self._attempt:
             self._attempt.wanted = False
             self._act()
@@ -159,6 +171,14 @@ class Nav2Navigator:
 
     def _ours(self, identity: bytes) -> bool:
         return identity.startswith(self._run_mark) or identity in (self._orphans or ())
+
+    def _others_run(self) -> bool:
+        return not all(map(self._ours, self._link.running()))
+
+    def _hear_operators(self) -> None:
+        attempt = self._attempt
+        ours = attempt.identity if attempt and attempt.wanted else b""
+        self._operators.update(self._link.accepted.get(ours, math.inf))
 
     def _strays(self) -> set[bytes]:
         """Our goals that run although they were withdrawn, superseded or left behind."""
@@ -171,28 +191,40 @@ class Nav2Navigator:
         self._act()
 
     def _act(self) -> None:
-        strays = self._strays()
-        for identity in strays:
-            self._link.cancel(identity)
+        self._hear_operators()
         attempt = self._attempt
-        if attempt is None or not attempt.wanted:
-            return
+        if attempt and attempt.wanted and attempt.status in _UNDER_WAY:
+            self._advance(attempt)
+        # Nav2 would abort an operator's goal that arrived as it cancelled ours.
+        if not self._operators.handing_over():
+            for identity in self._strays():
+                self._link.cancel(identity)
+
+    def _advance(self, attempt: _Attempt) -> None:
         overdue = time.monotonic() >= attempt.deadline
-        if attempt.status is Status.PENDING and not attempt.sent:
-            if self.taken_over():
+        cancelled = self._link.lists_as_cancelled(attempt.identity)
+        if self._operators.busy():
+            attempt.wanted = False
+            self._end(attempt, Status.PREEMPTED)
+        elif not attempt.sent:
+            if self._others_run():
                 self._end(attempt, Status.PREEMPTED)
-            elif overdue or not strays:
+            elif overdue or not self._strays():
                 attempt.sent, self._unanswered = True, attempt.identity
+                self._path.expect(attempt.goal)
                 pose = pose_message(self._frame, attempt.goal.point, attempt.goal.heading)
                 self._sender.send(attempt.identity, pose, partial(self._on_answer, attempt))
-        elif attempt.status is Status.ACTIVE and attempt.aborted:
-            if attempt.contested:
-                self._end(attempt, Status.PREEMPTED)
-            elif overdue or self._link.lists_as_ended(attempt.identity):
-                self._end(attempt, Status.ABORTED)
+        elif attempt.contested and (cancelled or attempt.unexplained):
+            self._end(attempt, Status.PREEMPTED)
+        elif cancelled:  # The result may be late, or an abort: the wish to stop is what counts.
+            self._end(attempt, Status.CANCELED)
+        elif attempt.unexplained and (overdue or self._link.lists_as_ended(attempt.identity)):
+            self._end(attempt, attempt.unexplained)
 
     def _end(self, attempt: _Attempt, status: Status) -> None:
         attempt.status = status
+        if attempt is self._attempt:
+            self._path.expect(None)
         self._wake()
 
     def _on_answer(self, attempt: _Attempt, accepted: bool) -> None:
@@ -217,7 +249,7 @@ class Nav2Navigator:
         if (attempt := self._attempt) and attempt.sent:
             if not all(map(self._ours, new)):
                 attempt.contested = True
-            if attempt.identity in running and not self.taken_over():
+            if attempt.identity in running and not self._others_run():
                 attempt.contested = False  # Nav2 turned the other goal down.
             if attempt.identity in new:  # The answer itself may be late, or lost.
                 self._on_answer(attempt, True)
@@ -231,8 +263,8 @@ class Nav2Navigator:
         if attempt and attempt.identity == identity and attempt.status is Status.ACTIVE:
             if code := error_code(result):
                 self._logger.warning(f"Nav2 ended the goal with error code {code}")
-            if (ending := outcome(status, result)) is Status.ABORTED:
-                attempt.aborted, attempt.deadline = True, time.monotonic() + _EXPLAIN_WITHIN
+            if (ending := outcome(status, result)) in (Status.ABORTED, Status.CANCELED):
+                attempt.unexplained, attempt.deadline = ending, time.monotonic() + _EXPLAIN_WITHIN
             else:
                 self._end(attempt, ending)
         self._act()

@@ -27,7 +27,7 @@ SILENCE = 2.0  # without feedback, before the server is asked whether it still k
 ANSWER_WITHIN = 3.0  # after which a server that has fallen silent is taken for dead
 HEAR_WITHIN = 0.5  # for a new server's latched list of goals, which it lacks until its first goal
 
-_RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
+RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _PING = uuid.uuid4().bytes  # a goal that no server knows, so each answers for it at once
 
@@ -37,6 +37,24 @@ def goal_id_message(goal: bytes) -> Any:
     message = GoalInfo().goal_id
     message.uuid = list(goal)
     return message
+
+
+def goal_id_of(item: Any) -> bytes:
+    """The 16 bytes of the goal that a `GoalStatus` is about."""
+    return bytes(item.goal_info.goal_id.uuid)
+
+
+def accepted_at(item: Any) -> float:
+    """When the goal of a `GoalStatus` was accepted, by its server's clock."""
+    return float(item.goal_info.stamp.sec + 1e-9 * item.goal_info.stamp.nanosec)
+
+
+def beside(node: Node, action: str, name: str) -> str:
+    """Another of Nav2's names: in the namespace of `action`, unless it has been remapped."""
+    remapped: str = node.resolve_topic_name(name)
+    if remapped != node.resolve_topic_name(name, only_expand=True):
+        return remapped
+    return f"{action.rpartition('/')[0]}/{name}"
 
 
 class Calls:
@@ -86,6 +104,7 @@ class Nav2Link:
         on_result: Callable[[bytes, int, Any], None],
     ) -> None:
         self.distance: tuple[bytes, float] | None = None  # a goal, and the metres left to it
+        self.accepted: dict[bytes, float] = {}  # when each listed goal was, by the server's clock
         self._action = action
         self._on_list, self._on_result = on_list, on_result
         self._listed: dict[bytes, int] = {}
@@ -120,12 +139,16 @@ class Nav2Link:
 
     def running(self) -> set[bytes]:
         """The goals that have not ended."""
-        ended = {goal for goal, status in self._listed.items() if status not in _RUNNING}
+        ended = {goal for goal, status in self._listed.items() if status not in RUNNING}
         return (self._listed.keys() | self._followed) - ended
 
     def lists_as_ended(self, goal: bytes) -> bool:
         """Whether the list of statuses has caught up with the end of `goal`."""
-        return goal in self._listed and self._listed[goal] not in _RUNNING
+        return goal in self._listed and self._listed[goal] not in RUNNING
+
+    def lists_as_cancelled(self, goal: bytes) -> bool:
+        """Whether the list of statuses shows that someone has cancelled `goal`."""
+        return self._cancelling(goal) or self._listed.get(goal) == GoalStatus.STATUS_CANCELED
 
     def follow(self, goal: bytes) -> None:
         """Ask for the result of an accepted goal, at once, as the server lets results expire."""
@@ -206,7 +229,8 @@ class Nav2Link:
             self._cancels_answered.add(goal)
 
     def _on_statuses(self, message: Any) -> None:
-        listed = {bytes(item.goal_info.goal_id.uuid): item.status for item in message.status_list}
+        listed = {goal_id_of(item): item.status for item in message.status_list}
+        self.accepted = {goal_id_of(item): accepted_at(item) for item in message.status_list}
         new = listed.keys() - self._listed.keys()
         self._listed, self._heard = listed, time.monotonic()
         self._on_list(new)

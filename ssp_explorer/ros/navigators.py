@@ -45,13 +45,16 @@ class SuggestingNavigator:
         self._waypoint.publish(goal.point, goal.heading)
 
     def poll(self, position: Point) -> Status:
-        """Judge arrival by distance, as nobody reports it."""
+        """Judge arrival by distance, as nobody reports it. A new height renews the waypoint."""
+        if self._goal and self._waypoint.update_height():
+            self.send(self._goal)
         arrived = self._goal is not None and self._goal.reached_from(position)
         return Status.SUCCEEDED if arrived else Status.ACTIVE
 
     def cancel(self, stop_at: Point | None) -> None:
         """Forget the goal."""
         self._goal = None
+        self._waypoint.release()
 
     def settled(self) -> bool:
         """There is no answer to wait for."""
@@ -65,25 +68,32 @@ class TopicNavigator(SuggestingNavigator):
 
     def __init__(self, waypoint: WaypointTopic) -> None:
         super().__init__(waypoint)
-        self._followers = 0
+        self._told: tuple[int, frozenset[bytes]] | None = None  # the audience of the last goal
 
     def problem(self) -> str | None:
-        """A goal needs a listener."""
-        return None if self._waypoint.listeners else f"nothing subscribes to {self._waypoint.name}"
+        """A goal needs a subscriber that does more than watch."""
+        followers = self._waypoint.followers
+        if followers.present():
+            return None
+        but = f" but viewers ({', '.join(followers.viewers)})" if followers.viewers else ""
+        return f"nothing subscribes to {self._waypoint.name}{but}"
 
     def send(self, goal: Goal) -> None:
         """Publish `goal`."""
-        self._followers = self._waypoint.listeners
+        self._told = self._audience()
         super().send(goal)
 
     def poll(self, position: Point) -> Status:
         """Also repeat the goal to a new subscriber, which a volatile one would otherwise miss."""
-        if self._goal and self._waypoint.listeners != self._followers:
+        if self._goal and self._audience() != self._told:
             self.send(self._goal)
         return super().poll(position)
 
     def cancel(self, stop_at: Point | None) -> None:
-        """A topic has no cancellation, so send the robot to where it is."""
+        """A topic has no cancellation, so send the robot to where it is.
+
+        That holds for a goal that counts as reached too, as the robot may still be driving to it.
+        """
         if self._goal and stop_at:
             self._waypoint.publish(stop_at, self._goal.heading)
         super().cancel(stop_at)
@@ -91,6 +101,9 @@ class TopicNavigator(SuggestingNavigator):
     def settled(self) -> bool:
         """Whether the robot has heard the last waypoint."""
         return self._waypoint.delivered()
+
+    def _audience(self) -> tuple[int, frozenset[bytes]]:
+        return self._waypoint.listeners, self._waypoint.followers.present()
 
 
 def make_navigator(
@@ -101,7 +114,8 @@ def make_navigator(
     height: Callable[[], float] = float,
 ) -> Navigator:
     """The navigator that `settings` names. It calls `wake` when it has news."""
-    waypoint = WaypointTopic(node, settings.global_frame)
+    waypoint = WaypointTopic(node, settings.global_frame, height)
+    frames = frames or TfFrames(node, settings.global_frame, 10.0)
     if settings.navigator == "none":
         return SuggestingNavigator(waypoint)
     if settings.navigator == "topic":
@@ -112,10 +126,10 @@ def make_navigator(
         expected = f"topic or none, as nav2_msgs cannot be imported ({error})"
         raise SettingError("navigator", expected, settings.navigator) from error
     if settings.navigator == "nav2":
-        return Nav2Navigator(node, settings.global_frame, waypoint, wake)
+        return Nav2Navigator(node, settings.global_frame, waypoint, wake, frames)
     try:
         from ssp_explorer.ros.commander import CommanderSender
     except ImportError as error:
         expected = f"nav2, topic or none, as nav2_simple_commander cannot be imported ({error})"
         raise SettingError("navigator", expected, settings.navigator) from error
-    return Nav2Navigator(node, settings.global_frame, waypoint, wake, CommanderSender)
+    return Nav2Navigator(node, settings.global_frame, waypoint, wake, frames, CommanderSender)

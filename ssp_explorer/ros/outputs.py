@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -21,7 +22,9 @@ from ssp_explorer.mission.poses import Point
 from ssp_explorer.results.levels import value_range
 from ssp_explorer.ros.clouds import encode_cloud
 from ssp_explorer.ros.endpoints import advertise
+from ssp_explorer.ros.followers import Followers
 from ssp_explorer.ros.grids import encode_grid, encode_scale, grid_message
+from ssp_explorer.ros.height import HeldHeight
 from ssp_explorer.ros.keepout import KeepOutMask
 from ssp_explorer.ros.markers import map_markers
 from ssp_explorer.ros.poses import pose_message
@@ -35,24 +38,39 @@ def _header(node: Node, frame: str) -> Header:
 
 
 class WaypointTopic:
-    """`~/waypoint`: the goal, for people to see and for simple robots to follow."""
+    """`~/waypoint`: the goal, for people to see and for simple robots to follow.
 
-    def __init__(self, node: Node, frame: str) -> None:
+    `height` measures the robot's z in `frame`.
+    """
+
+    def __init__(self, node: Node, frame: str, height: Callable[[], float]) -> None:
         self.name: str = node.resolve_topic_name("~/waypoint")
         self._node = node
         self._frame = frame
+        self._measure, self._height = height, HeldHeight()
         self._publisher = advertise(node, PoseStamped, "~/waypoint", LATCHED)
+        self.followers = Followers(node, self._publisher)
 
     @property
     def listeners(self) -> int:
-        """The number of subscribers."""
+        """The number of subscribers that a waypoint would reach, viewers among them."""
         return int(self._publisher.get_subscription_count())
 
     def publish(self, point: Point, heading: float) -> None:
-        """Publish a waypoint."""
+        """Publish a waypoint at the height that the robot is held at."""
+        self.update_height()
         message = pose_message(self._frame, point, heading)
         message.header = _header(self._node, self._frame)
+        message.pose.position.z = self._height.metres
         self._publisher.publish(message)
+
+    def update_height(self) -> bool:
+        """Return whether someone has moved the robot to another height, which is then held."""
+        return self._height.update(time.monotonic(), float(self._measure()))
+
+    def release(self) -> None:
+        """Leave the robot's height to others until the next waypoint."""
+        self._height.release(self._measure())
 
     def delivered(self) -> bool:
         """Whether every reliable subscriber has acknowledged the last waypoint."""

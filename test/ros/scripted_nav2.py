@@ -2,20 +2,47 @@
 
 import os
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from nav2_msgs.action import NavigateToPose
+from nav_msgs.msg import Path
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.task import Future
+from std_msgs.msg import Header
 
 from ssp_explorer.ros.nav2_link import goal_id_message
+from ssp_explorer.ros.poses import pose_message
 
 KINDS = NavigateToPose.Impl
 UNKNOWN, EXECUTING = GoalStatus.STATUS_UNKNOWN, GoalStatus.STATUS_EXECUTING
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 CANCELING, CANCELED = GoalStatus.STATUS_CANCELING, GoalStatus.STATUS_CANCELED
+ACCEPTED_AT = 1000  # the second in which every goal is accepted
+
+
+def path_message(points, frame="map"):
+    return Path(header=Header(frame_id=frame), poses=[pose_message(frame, p) for p in points])
+
+
+class OtherAction:
+    """The status topic of another of Nav2's actions."""
+
+    def __init__(self, node, action):
+        topic, qos = f"{action}/_action/status", qos_profile_action_status_default
+        self.publisher, self._goals = node.create_publisher(GoalStatusArray, topic, qos), []
+
+    def request(self, status=EXECUTING, second=0):
+        self._goals.append(goal := GoalStatus())
+        goal.goal_info.goal_id = goal_id_message(os.urandom(16))
+        goal.goal_info.stamp.sec = second
+        self.end(status)
+
+    def end(self, status=SUCCEEDED):
+        self._goals[-1].status = status
+        self.publisher.publish(GoalStatusArray(status_list=self._goals))
 
 
 @dataclass(eq=False)
@@ -36,7 +63,7 @@ class ScriptedNav2:
     """
 
     def __init__(self, node, action="navigate_to_pose", rate=20):
-        self.received, self.distance = [], 100.0
+        self.received, self.distance, self.replaced = [], 100.0, ABORTED
         self.active = self.accepting = self.listing = self.alive = self.stops_at_once = True
         self._node, self._goals, self._waiting = node, {}, []
         group, prefix = ReentrantCallbackGroup(), f"{action}/_action"
@@ -44,6 +71,7 @@ class ScriptedNav2:
             GoalStatusArray, f"{prefix}/status", qos_profile_action_status_default
         )
         self._feedback = node.create_publisher(KINDS.FeedbackMessage, f"{prefix}/feedback", 10)
+        self.planner = node.create_publisher(Path, str(PurePosixPath(action).with_name("plan")), 5)
         self._services = [
             node.create_service(kind, f"{prefix}/{name}", callback, callback_group=group)
             for kind, name, callback in [
@@ -62,6 +90,15 @@ class ScriptedNav2:
         """Someone else sends a goal."""
         return self._start(Goal(os.urandom(16)))
 
+    def cancel(self, goal):
+        """Someone else cancels a goal."""
+        goal.status = CANCELING
+        self.list()
+
+    def plan(self, *points, frame="map"):
+        """The planner publishes a path."""
+        self.planner.publish(path_message(points, frame))
+
     def end(self, goal, status, code=0):
         goal.status, result = status, NavigateToPose.Result()
         if hasattr(result, "error_code"):
@@ -74,6 +111,7 @@ class ScriptedNav2:
             statuses = [GoalStatus(status=goal.status) for goal in self._goals.values()]
             for status, identity in zip(statuses, self._goals):
                 status.goal_info.goal_id = goal_id_message(identity)
+                status.goal_info.stamp.sec = ACCEPTED_AT
             self._statuses.publish(GoalStatusArray(status_list=statuses))
 
     def crash(self):
@@ -90,7 +128,7 @@ class ScriptedNav2:
         earlier, self._goals[goal.identity] = self.running, goal
         self.list()
         for other in earlier:
-            self.end(other, ABORTED)
+            self.end(other, self.replaced)
         return goal
 
     def _tick(self):

@@ -5,19 +5,37 @@ import time
 import weakref
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from scripted_nav2 import ABORTED, CANCELED, SUCCEEDED, UNKNOWN, ScriptedNav2
+from nav_msgs.msg import Path
+from rcl_interfaces.msg import Log
+from rclpy.serialization import deserialize_message, serialize_message
+from scripted_nav2 import (
+    ABORTED,
+    ACCEPTED_AT,
+    CANCELED,
+    SUCCEEDED,
+    UNKNOWN,
+    OtherAction,
+    ScriptedNav2,
+    path_message,
+)
 
+from ssp_explorer.mission.locator import Transform
 from ssp_explorer.mission.ports import Goal, Status
-from ssp_explorer.ros import nav2, nav2_link
+from ssp_explorer.ros import nav2, nav2_link, nav2_operators
 from ssp_explorer.ros.nav2_outcomes import outcome
+from ssp_explorer.ros.nav2_paths import decode_path
 from ssp_explorer.ros.outputs import WaypointTopic
 
 HERE, GOAL = (0.0, 0.0), Goal((3.0, 4.0), heading=0.0, tolerance=0.5)
 
 
-def connect(rig):
-    navigator = nav2.Nav2Navigator(rig.node, "map", WaypointTopic(rig.node, "map"), lambda: None)
+def connect(rig, transforms=None):
+    known = transforms or {"map": Transform()}
+    frames = SimpleNamespace(lookup=lambda frame, _: known.get(frame))
+    waypoint = WaypointTopic(rig.node, "map", lambda: 0.0)
+    navigator = nav2.Nav2Navigator(rig.node, "map", waypoint, lambda: None, frames)
     rig.wait(lambda: not navigator.problem())
     return navigator
 
@@ -86,12 +104,14 @@ def test_goals_end_in_every_way_and_leave_nothing_behind(rig, server, navigator,
 
 
 @pytest.mark.parametrize("first", ["status", "result"])
-def test_a_preemption_is_no_failure(rig, server, navigator, first, monkeypatch):
+@pytest.mark.parametrize("replaced", [ABORTED, CANCELED])
+def test_a_preemption_is_no_failure(rig, server, navigator, first, replaced, monkeypatch):
+    server.replaced = replaced
     monkeypatch.setattr(nav2, "_EXPLAIN_WITHIN", 60.0)
     start(rig, server, navigator)
     server.listing = first == "status"
     theirs = server.operator()
-    rig.wait(lambda: navigator._attempt.aborted)
+    rig.wait(lambda: not navigator._link._followed)
     server.listing = True
     server.list()
     assert ending(rig, navigator) is Status.PREEMPTED and navigator.taken_over()
@@ -169,3 +189,118 @@ def test_a_server_that_dies_restarts_or_leaves_is_a_fault(rig, server, navigator
 def test_an_operators_goal_from_before_the_start_is_respected(rig, server):
     theirs = server.operator()
     assert connect(rig).taken_over() and not theirs.cancel_asked
+
+
+def linger(rig, seconds):
+    until = time.monotonic() + seconds
+    rig.wait(lambda: time.monotonic() > until)
+
+
+def test_only_someone_elses_cancellation_is_reported(rig, server, navigator):
+    ours = start(rig, server, navigator)
+    navigator.cancel(HERE)
+    rig.wait(lambda: ours.status == CANCELED and not navigator._link.running())
+    assert navigator.poll(HERE) is not Status.CANCELED
+
+    # The server may take long to stop, and may then call it an abort.
+    server.stops_at_once = False
+    server.cancel(goal := start(rig, server, navigator))
+    assert ending(rig, navigator) is Status.CANCELED
+    server.end(goal, ABORTED)
+
+    # The first that is heard of the goal is that it has been cancelled.
+    server.listing = False
+    navigator.send(GOAL)
+    server.end(rig.wait(lambda: server.running)[0], CANCELED)
+    server.listing = True
+    server.list()
+    assert ending(rig, navigator) is Status.CANCELED
+
+
+def test_old_goals_of_other_actions_and_those_of_lost_servers_do_not_count(rig, server, navigator):
+    ours = start(rig, server, navigator)
+    docking = OtherAction(rig.node, "dock_robot")
+    docking.request(SUCCEEDED, second=ACCEPTED_AT - 60)
+    rig.wait(docking.publisher.get_subscription_count)
+    linger(rig, 0.4)
+    assert navigator.poll(HERE) is Status.ACTIVE and not navigator.taken_over()
+
+    docking.request()
+    rig.wait(lambda: navigator.taken_over() and ours.cancel_asked)
+    OtherAction(rig.node, "dock_robot")  # Its successor has no list until it has a goal.
+    rig.node.destroy_publisher(docking.publisher)
+    rig.wait(lambda: not navigator.taken_over())
+
+
+def test_a_waypoint_followers_first_goal_meets_no_cancellation(rig, server, navigator, monkeypatch):
+    monkeypatch.setattr(nav2_operators, "_HAND_OVER_WITHIN", 60.0)
+    ours = start(rig, server, navigator)
+    OtherAction(rig.node, "follow_waypoints").request()
+    assert ending(rig, navigator) is Status.PREEMPTED
+    navigator.cancel(HERE)
+    linger(rig, 0.3)
+    assert not ours.cancel_asked and not navigator.settled()
+    theirs = server.operator()
+    rig.wait(navigator.settled)
+    assert not theirs.cancel_asked
+
+
+def test_a_refusal_that_shows_only_in_the_log_makes_way(rig, server, navigator):
+    ours = start(rig, server, navigator)
+    log = rig.node.create_publisher(Log, "/rosout", 10)
+    text = (
+        "Requested navigation from navigate_through_poses while another navigator is processing, "
+        "rejecting request."
+    )
+    rig.wait(log.get_subscription_count)
+    log.publish(Log(name="another_robot.bt_navigator", msg=text))
+    linger(rig, 0.3)
+    assert not navigator.taken_over() and not ours.cancel_asked
+    log.publish(Log(name=f"{rig.namespace[1:]}.bt_navigator", msg=text))
+    assert ending(rig, navigator) is Status.PREEMPTED
+    rig.wait(lambda: ours.cancel_asked)
+
+
+def test_paths_are_decoded_as_rclpy_does():
+    rng = np.random.default_rng(0)
+    for length in range(18):
+        message = path_message(rng.normal(0, 1e3, (length, 2)).tolist(), "f" * length)
+        for pose in message.poses:
+            pose.header.frame_id, pose.pose.position.z = "g" * rng.integers(9), rng.normal()
+        serialised = serialize_message(message)
+        slow = deserialize_message(serialised, Path)
+        points = [pose.pose.position for pose in slow.poses]
+        frame, positions = decode_path(serialised)
+        assert frame == slow.header.frame_id and positions.shape == (length, 3)
+        assert positions.tolist() == [[point.x, point.y, point.z] for point in points]
+
+
+def test_only_a_path_to_the_present_goal_is_reported(rig, server):
+    transforms = {"map": Transform()}
+    navigator = connect(rig, transforms)
+    rig.wait(server.planner.get_subscription_count)
+
+    def after(*points, frame="map"):
+        server.plan(*points, frame=frame)
+        linger(rig, 0.15)
+        return navigator.path()
+
+    assert after(HERE, GOAL.point) is None
+    start(rig, server, navigator)
+    assert navigator.path() is None and after(HERE, (-3.0, 1.0)) is None and after() is None
+    server.plan(HERE, (np.nan, 0.0), (3.0, 2.5))  # The planner's tolerance is wide.
+    rig.wait(lambda: navigator.path() is not None)
+    path = navigator.path()
+    assert path.tolist() == [[0, 0], [3, 2.5]] and after(HERE, (9.0, 9.0)) is path
+
+    assert after((0.0, 0.0), (4.0, 7.0), frame="odom") is path
+    transforms["odom"] = Transform((10.0, 0.0, 0.0), (0.0, 0.0, 0.5**0.5, 0.5**0.5))
+    rig.wait(lambda: navigator.path() is not path)
+    np.testing.assert_allclose(navigator.path(), [(10, 0), GOAL.point])
+
+    navigator.send(Goal((3.0, 5.5), heading=0.0, tolerance=0.5))
+    rig.wait(lambda: navigator.poll(HERE) is Status.ACTIVE)
+    assert navigator.path() is None and after(HERE, GOAL.point) is None
+    server.operator()
+    rig.wait(navigator.taken_over)
+    assert after(HERE, (3.0, 5.5)) is None
