@@ -1,4 +1,4 @@
-# Nav2 for exploration, on Jazzy. The launch file adds config/nav2_keepout.yaml and the map.
+# Nav2 for exploration, on Jazzy. The launch file adds the map and the explorer's keep-out filter.
 # The robot's true pose is given in `map`, so that frame also stands where a real robot has `odom`.
 bt_navigator:
   ros__parameters:
