@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -46,18 +48,22 @@ def _run(argv: Sequence[str], interrupted: Callable[[], bool]) -> int:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
+    from ssp_explorer.ros.arguments import quote_text
+    from ssp_explorer.ros.discovery import become_super_client
     from ssp_explorer.ros.node import ExplorerNode
-    from ssp_explorer.ros.parameters import quote_shapes
-    from ssp_explorer.settings import SettingError
+    from ssp_explorer.settings import SPECS, SettingError
 
-    try:
-        # rclpy's own handlers would close the context before the goal could be cancelled.
-        rclpy.init(args=quote_shapes(argv), signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        mixed = "Sequence should be of same type" in str(error)
-        hint = "\nIn a list such as 'area', give every number a decimal point." if mixed else ""
-        return _refuse(f"{error}{hint}")
-    node, executor = rclpy.create_node("ssp_explorer"), SingleThreadedExecutor()
+    with tempfile.TemporaryDirectory(prefix="ssp_explorer_") as scratch:
+        become_super_client(Path(scratch))
+        arguments = quote_text(argv, SPECS, Path(scratch))
+        try:
+            # rclpy's own handlers would close the context before the goal could be cancelled.
+            rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            mixed = "Sequence should be of same type" in str(error)
+            hint = "\nIn a list such as 'area', give every number a decimal point." if mixed else ""
+            return _refuse(f"{error}{hint}")
+        node, executor = rclpy.create_node("ssp_explorer"), SingleThreadedExecutor()
     executor.add_node(node)
     try:
         return _spin(ExplorerNode(node), executor.spin_once, interrupted)

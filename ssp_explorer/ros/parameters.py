@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -72,17 +71,6 @@ class Parameters:
             self.given |= set(changes)
             self._on_change(set(changes))
         return SetParametersResult(successful=True)
-
-
-def quote_shapes(arguments: Sequence[str]) -> list[str]:
-    """Pass `area:=[0, 0, 7.5, 5]` on as text: rcl refuses mixed numbers and nested lists."""
-    shape = re.compile(
-        r"((?:\w+:)?(?:area|area_latlon|datum|valid_range|keep_out):=)(\[[-+\deE.,\s\[\]]*\])"
-    )
-    return [
-        f"{match[1]}'{match[2]}'" if (match := shape.fullmatch(argument)) else argument
-        for argument in arguments
-    ]
 
 
 def _warn_of_typos(node: Node, overrides: set[str]) -> None:
