@@ -14,6 +14,7 @@ from launch_ros.actions import Node
 from launch_ros.substitutions import FindPackageShare
 
 from ssp_explorer.ros.demo.launching import own_domain
+from ssp_explorer.ros.launch_scope import scoped
 from ssp_explorer.ros.simulator import NODE_SPECS
 from ssp_explorer.settings import SPECS, Settings
 from ssp_explorer.sim import SimSettings, World
@@ -34,7 +35,7 @@ def generate_launch_description() -> LaunchDescription:
         for name, spec in ARGUMENTS.items()
     ]
     rviz_config = [FindPackageShare("ssp_explorer"), "config", "explorer.rviz"]
-    return LaunchDescription(
+    return scoped(
         [
             *own_domain(),
             *arguments,

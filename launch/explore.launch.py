@@ -11,6 +11,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from ssp_explorer.ros.launch_scope import scoped
 from ssp_explorer.settings import SPECS
 from ssp_explorer.settings.params_file import without
 
@@ -39,7 +40,7 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in arguments.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+    return scoped([*declarations, OpaqueFunction(function=_nodes)])
 
 
 def _nodes(context: LaunchContext) -> list[Action]:

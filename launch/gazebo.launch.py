@@ -8,8 +8,14 @@ from typing import Any
 
 import yaml
 from ament_index_python.packages import get_packages_with_prefixes
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, Shutdown
+from launch import LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    Shutdown,
+)
 from launch.conditions import IfCondition, UnlessCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.logging import launch_config
@@ -17,6 +23,8 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from ssp_explorer.ros.demo.launching import own_domain
+from ssp_explorer.ros.launch_scope import SHARED, scoped
+from ssp_explorer.settings.params_file import keepout_filters
 
 SHARE = Path(__file__).absolute().parents[1]
 ASSETS = SHARE / "gazebo"
@@ -51,14 +59,15 @@ def generate_launch_description() -> LaunchDescription:
         "ros_gz_bridge", "parameter_bridge", {"config_file": str(ASSETS / "bridge.yaml")}
     )
     explore = PythonLaunchDescriptionSource(str(SHARE / "launch" / "explore.launch.py"))
-    return LaunchDescription(
+    shared = [(name, LaunchConfiguration(name, default="")) for name in SHARED]
+    return scoped(
         [
             *own_domain(),
             *declarations,
-            IncludeLaunchDescription(explore),
+            IncludeLaunchDescription(explore, launch_arguments=shared),
             *_gazebo(),
             bridge,
-            *_nav2(),
+            OpaqueFunction(function=_nav2),
         ]
     )
 
@@ -112,10 +121,14 @@ def _gazebo() -> list[ExecuteProcess]:
     ]
 
 
-def _nav2() -> list[Node]:
+def _nav2(context: LaunchContext) -> list[Node]:
+    params_file = Path(LaunchConfiguration("nav2_params_file").perform(context))
+    filters = Path(launch_config.log_dir) / "nav2_filters.yaml"
+    filters.write_text(keepout_filters(params_file))
     parameters = [
-        LaunchConfiguration("nav2_params_file"),
+        str(params_file),
         str(SHARE / "config" / "nav2_keepout.yaml"),
+        str(filters),
         {"use_sim_time": True, "yaml_filename": str(ASSETS / "map.yaml")},
     ]
     servers = [_node(package, server, *parameters) for server, package in SERVERS.items()]
