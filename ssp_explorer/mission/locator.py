@@ -12,7 +12,8 @@ import numpy as np
 
 from ssp_explorer.mission.geo import Datum
 from ssp_explorer.mission.glitches import Gate, Pose
-from ssp_explorer.mission.poses import Odometer, Point, PoseBuffer, Position
+from ssp_explorer.mission.odometer import Odometer
+from ssp_explorer.mission.poses import Point, PoseBuffer, Position
 from ssp_explorer.mission.sensor import Sensor, SensorStream
 from ssp_explorer.planning import Area
 from ssp_explorer.settings.sensing import SensingSettings
@@ -21,7 +22,6 @@ Rotation = tuple[float, float, float, float]  # a quaternion's x, y, z, w
 UNTURNED: Rotation = (0.0, 0.0, 0.0, 1.0)
 
 _MOST_WAITING = 20_000  # readings that wait for their pose
-_ODOMETER_STEP = 0.1  # metres
 _HISTORY = 30.0  # seconds by which a reading may be late
 _SAME_TRANSFORM = 0.02  # seconds; readings this close in time share one look-up
 _CORRECTION = 2.0  # metres by which localisation may move the robot without being doubted
@@ -158,7 +158,7 @@ class Locator:
         # A row is a position and a rotation matrix, which interpolates without a sign to mind.
         self.poses = PoseBuffer(self._timeout, history(settings), width=12)
         self.gate = Gate(settings.max_speed, self._timeout)
-        self.odometer = Odometer(_ODOMETER_STEP)
+        self.odometer = Odometer(warm_up=bool(settings.max_speed))
         self.frame = ""  # of the poses
         self.arm: Position = (0.0, 0.0, 0.0)  # where the sensor sits on the robot
         self.area: Area | None = None
@@ -172,6 +172,8 @@ class Locator:
         self._frames = frames
         self._trusted: Transform | None = None  # from the poses' frame, if glitches are rejected
         self._doubted_since: float | None = None  # when tf began to disagree with it
+        self._doubted_stamp: float | None = None  # of the transform that did so
+        self._held: float | None = None  # the stamp of the first pose held since one was believed
         self._rejecting = bool(settings.max_speed)
         self._sensor = Sensor(settings)
         self._stream = SensorStream(self._sensor)
@@ -203,10 +205,16 @@ class Locator:
         if jumped:
             self.poses.cut(min(believed).stamp)
             self.odometer.lift()
+        elif believed:
+            self._bridge(believed[0])
+        if believed:
+            self._held = None
+        elif self._held is None and (latest := self.poses.latest):
+            self._held = stamp if 0 < stamp - latest[0] <= self._timeout else None
         for pose in believed:
             self.poses.add(pose.stamp, pose.values)
             if self.poses.latest == pose[:2]:
-                self.odometer.add((pose.values[0], pose.values[1]))
+                self.odometer.add((pose.values[0], pose.values[1]), self.gate.noise, pose.speed)
         return True
 
     def add_reading(self, now: float, stamp: float, raw: float) -> None:
@@ -219,7 +227,7 @@ class Locator:
         """Start a new track, as when the poses' source or frame has changed."""
         self.poses.clear()
         self.gate.clear()
-        self._trusted = self._doubted_since = None
+        self._trusted = self._doubted_since = self._held = None
         self.odometer.lift()
 
     def restart(self) -> None:
@@ -231,10 +239,16 @@ class Locator:
         self._stream = SensorStream(self._sensor)
         self.last_heard = self.last_valid = -math.inf
 
+    def fresh(self, now: float) -> bool:
+        """Whether there is a recent pose. A glitch counts as one, but a run of them does not."""
+        if (latest := self.poses.latest) is None:
+            return False
+        return latest[0] - self._timeout <= now <= (self._held or latest[0]) + self._timeout
+
     def position(self, now: float) -> Point | None:
         """Where the robot is in the global frame, or None without a fresh pose and transform."""
         latest, self.astray = self.poses.latest, False
-        if latest is None or abs(now - latest[0]) > self._timeout:
+        if latest is None or not self.fresh(now):
             return None
         stamp, (x, y, z, *_) = latest
         if (transform := self._newest_transform(stamp)) is None:
@@ -276,6 +290,13 @@ class Locator:
         self.placed += len(placed)
         return placed
 
+    def _bridge(self, pose: Pose) -> None:
+        """Interpolate in place of a glitch before `pose`, so that it leaves no gap."""
+        held, latest = self._held, self.poses.latest
+        if held is not None and latest and held < pose.stamp:
+            share = (held - latest[0]) / (pose.stamp - latest[0])
+            self.poses.add(held, tuple(a + share * (b - a) for a, b in zip(latest[1], pose.values)))
+
     def _convert(self) -> list[_Waiting]:
         if not self._arrived:
             return []
@@ -299,8 +320,9 @@ class Locator:
             return
         if not self._agrees(newest, (x, y, z)):
             if self._doubted_since is None:
-                self._doubted_since = now
-            if now - self._doubted_since < self.gate.patience:
+                self._doubted_since, self._doubted_stamp = now, newest.stamp
+            alone = newest.stamp is not None and newest.stamp == self._doubted_stamp
+            if alone or now - self._doubted_since < self.gate.patience:
                 return
             self.gate.jumps += 1
         elif self._doubted_since is not None:

@@ -1,4 +1,4 @@
-"""Positions over time, and the distance along them."""
+"""Positions over time."""
 
 from __future__ import annotations
 
@@ -77,24 +77,3 @@ class PoseBuffer:
         first = max(bisect_left(self._stamps, min(stamps)) - 1, 0)
         span = slice(first, bisect_left(self._stamps, max(stamps)) + 1)
         return interpolate(self._stamps[span], self._positions[span], stamps, self._max_gap)
-
-
-class Odometer:
-    """Sums moves of at least `step` metres, so that a parked robot's jitter costs nothing."""
-
-    def __init__(self, step: float) -> None:
-        self.metres = 0.0
-        self._step = step
-        self._anchor: Point | None = None
-
-    def add(self, point: Point) -> None:
-        """Move to `point`."""
-        if self._anchor is None:
-            self._anchor = point
-        elif (moved := math.dist(point, self._anchor)) >= self._step:
-            self.metres += moved
-            self._anchor = point
-
-    def lift(self) -> None:
-        """Do not count the way to the next point."""
-        self._anchor = None

@@ -85,8 +85,7 @@ class Tracker:
                 f"stamps on {name} are more than {timeout:g} s from this node's clock: "
                 + CLOCK_ADVICE
             )
-        latest = locator.poses.latest
-        if latest is None or abs(now - latest[0]) > timeout:
+        if not locator.fresh(now):
             # Without glitches, this is only the moment for which a first pose is held.
             jumping = f"poses on {name} keep jumping: check localisation and max_speed"
             return jumping if locator.gate.rejected else None

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from pose_tracks import SameFrame, heard
 
 from ssp_explorer.mission.glitches import Gate, Pose, stray_rows
 from ssp_explorer.mission.locator import Locator, Transform
@@ -101,7 +102,7 @@ def test_a_log_is_gated_only_around_jumps_with_the_same_result(seed):
     points = np.column_stack([np.arange(2000) / 10, np.zeros(2000)])
     for row in random.choice(1980, 12):
         points[row : row + random.integers(1, 9), 1] = random.uniform(50, 500)
-    gate, slow = Gate(16.0, np.inf), np.ones(2000, dtype=bool)
+    gate, slow = Gate(8.0, np.inf, shown=8.0), np.ones(2000, dtype=bool)
     for row, (x, y) in enumerate(points):
         slow[[pose.values[2] for pose in gate.add(Pose(row / 8, (x, y, row)))[0]]] = False
     assert slow.any() and not slow[points[:, 1] == 0].any()
@@ -111,3 +112,96 @@ def test_a_log_is_gated_only_around_jumps_with_the_same_result(seed):
 def test_scattered_samples_and_rasters_have_no_glitches():
     assert not stray_rows(np.random.default_rng(0).uniform(0, 1e4, (1000, 2))).any()
     assert not stray_rows(10.0 * np.indices((50, 80)).reshape(2, -1).T).any()
+
+
+def surveyed(points, rate):
+    """The locator and its readings, from a node that looks ten times between poses that jitter."""
+    locator, placed, lost = Locator(SameFrame(), Settings()), [], 0
+    stamps = 100 + (np.arange(len(points)) + np.resize([0, 0.01, 0.02], len(points))) / rate
+    for stamp, point in zip(stamps.tolist(), points.tolist()):
+        locator.add_pose(stamp, "map", (*point, 0.0))
+        for now in (stamp + 0.05 + np.arange(10) / (10 * rate)).tolist():
+            locator.add_reading(now, now, 1.0)
+            placed += locator.place(now)
+            lost += now > 102 and locator.position(now) is None
+    assert not lost, "the position went stale"
+    return locator, np.array(placed)
+
+
+def straight(rate, speed, count=40):
+    return np.column_stack([np.arange(count) * speed / rate, np.zeros(count)])
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+@pytest.mark.parametrize("speed", [0, 1, 5, 25])
+@pytest.mark.parametrize("rate", [1, 2, 5])
+def test_a_20_m_glitch_of_slow_poses_costs_nothing(rate, speed, noise):
+    points = straight(rate, speed) + np.random.default_rng(0).normal(0, noise, (40, 2))
+    points[[12, 20, 22, 30], 1] += [20, -20, 20, 20]
+    locator, placed = surveyed(points, rate)
+    assert abs(placed[:, 1]).max() <= 4 * noise and len(placed) > 330
+    assert locator.gate.jumps == 0
+    assert locator.odometer.metres == pytest.approx(39 * speed / rate, rel=0.1, abs=8 * noise)
+
+
+@pytest.mark.parametrize("speed", [0, 1, 5])
+@pytest.mark.parametrize("rate", [1, 2, 5])
+def test_slow_poses_are_relocalised_once_a_second_one_agrees(rate, speed):
+    points = straight(rate, speed)
+    points[20:, 1] += 20
+    locator, placed = surveyed(points, rate)
+    assert set(placed[:, 1]) == {0, 20} and (locator.gate.rejected, locator.gate.jumps) == (0, 1)
+    assert locator.odometer.metres == pytest.approx(38 * speed / rate)
+
+
+@pytest.mark.parametrize("twist", [False, True])
+@pytest.mark.parametrize("acceleration", [1, 4, 10, 1e9])
+@pytest.mark.parametrize("top", [2, 10, 25])
+@pytest.mark.parametrize("rate", [1, 2, 10, 50])
+def test_setting_off_and_braking_lose_no_pose(rate, top, acceleration, twist):
+    times = np.arange(70 * rate) / rate
+    speeds = (acceleration * np.minimum(times - 10, 60 - times)).clip(0, top)
+    points = np.column_stack([np.cumsum(speeds) / rate, 0 * times])
+    locator = heard(points, rate, speeds * twist)
+    assert (locator.gate.rejected, locator.gate.jumps) == (0, 0)
+    assert locator.odometer.metres == pytest.approx(points[-1, 0], rel=0.01)
+
+
+@pytest.mark.parametrize("rate", [1, 10, 100])
+@pytest.mark.parametrize("noise", [0.3, 1, 3])
+def test_noise_is_no_glitch(rate, noise):
+    random = np.random.default_rng(rate)
+    gate = heard(straight(rate, 1, 2000) + random.normal(0, noise, (2000, 2)), rate).gate
+    assert gate.rejected < 60 and gate.jumps <= 2
+
+
+def test_a_speed_that_was_shown_long_ago_excuses_no_glitch():
+    points = np.minimum(straight(1, 15, 300), 300)
+    points[290, 1] += 20
+    assert heard(points, 1).odometer.metres < 301
+
+
+def test_poses_that_keep_jumping_give_no_position():
+    points = straight(10, 0, 200)
+    points[100:] = np.random.default_rng(0).uniform(-5e4, 5e4, (100, 2))
+    assert heard(points, 10).position(1.8e9 + 20) is None
+
+
+def test_one_slow_transform_does_not_persist():
+    class SlowFrames(Frames):
+        def lookup(self, frame, stamp):
+            return super().lookup(frame, math.floor(self.now if stamp is None else stamp))
+
+    frames = SlowFrames(displaced(slice(95, 105), 20)[:, 1])
+    locator = Locator(frames, Settings())
+    for frames.now in TIMES.tolist():
+        locator.add_pose(frames.now, "odom", (0, 0, 0))
+        locator.place(frames.now)
+        assert locator.position(frames.now) in (None, (0, 0))
+    assert (locator.gate.rejected, locator.gate.jumps) == (1, 0)
+
+
+def test_a_20_m_glitch_in_a_log_with_a_row_each_metre_is_left_out():
+    points = straight(1, 1, 300)
+    points[150, 1] += 20
+    assert np.flatnonzero(stray_rows(points)).tolist() == [150]

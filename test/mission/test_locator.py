@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ssp_explorer.mission.locator import Locator, Transform
-from ssp_explorer.mission.poses import Odometer, PoseBuffer, interpolate
+from ssp_explorer.mission.poses import PoseBuffer, interpolate
 from ssp_explorer.settings import Settings
 
 QUARTER_TURN = (0.0, 0.0, math.sqrt(0.5), math.sqrt(0.5))
@@ -57,16 +57,6 @@ def test_the_buffer_is_bounded_and_follows_a_restarted_clock():
     assert len(buffer) == 11
     buffer.add(3.0, (1, 1, 0))
     assert buffer.latest == (3.0, (1, 1, 0))
-
-
-def test_the_odometer_ignores_jitter_but_not_creeping():
-    odometer = Odometer(step=0.1)
-    for point in np.random.default_rng(0).uniform(-0.03, 0.03, (1000, 2)):
-        odometer.add(tuple(point))
-    assert odometer.metres == 0
-    for x in np.arange(0, 10, 0.001):
-        odometer.add((x, 0))
-    assert odometer.metres == pytest.approx(10, abs=0.15)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 from geometry_msgs.msg import Twist
 from ros_rig import AREA
@@ -92,3 +93,19 @@ def test_standard_messages_need_no_field():
     ]:
         name = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"
         assert make_reader(name, message)(message) == 2.0, name
+
+
+def test_a_parked_robot_with_noisy_poses_spends_no_budget(rig, robot):
+    random = np.random.default_rng(0)
+
+    def shaken_until(condition, x):
+        def shake():
+            robot.position = tuple(random.normal((x, 1.0), 0.1).tolist())
+            return condition()
+
+        rig.wait(shake)
+
+    rig.start(area=AREA, budget=220.0)
+    shaken_until(lambda: robot.goals and rig.count("readings") > 80, x=1.0)
+    assert rig.count("travelled") < 1
+    shaken_until(lambda: rig.count("travelled") > 1, x=2.5)
