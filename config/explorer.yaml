@@ -1,5 +1,6 @@
 # Every parameter, at its default. Copy this file and pass it as params_file:=...
-# ROS refuses an empty list, and one that mixes integers and decimals.
+# A resumed mission keeps its zones, limits and objective unless they are given, so those are
+# commented out. ROS refuses an empty list, and one that mixes integers and decimals.
 /**:
   ros__parameters:
     # Where to explore, in metres in the global frame: x_min, y_min, x_max, y_max, or a polygon's x,
@@ -8,31 +9,31 @@
 
     # Zones to stay out of, each written like the area, with semicolons between them: 2, 2, 4, 3; 6,
     # 1, 8, 1, 7, 3.
-    keep_out: ""
+    # keep_out: ""
 
     # Metres that goals and routes keep from occupied cells and keep-out zones.
-    clearance: 0.3
+    # clearance: 0.3
 
     # What the route is chosen for: map learns the whole field, seek finds its maximum, and ssp_mi
     # is the paper's rule.
-    objective: map
+    # objective: map
 
     # Share of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 for
     # map and 0 for seek.
-    curiosity: auto
+    # curiosity: auto
 
     # Seek the minimum, and report it as the best place.
-    minimize: false
+    # minimize: false
 
     # Metres to drive before stopping; 0 for no limit.
-    budget: 0.0
+    # budget: 0.0
 
     # Stop when the map's standard deviation, in the sensor's units, is below this on 95% of the
     # ground; 0 for no target. With log_scale it is a share of the value.
-    target_uncertainty: 0.0
+    # target_uncertainty: 0.0
 
     # End where the mission began, within the budget.
-    return_home: false
+    # return_home: false
 
     # Finest detail to model, in metres; 0 derives it from the area.
     resolution: 0.0
@@ -69,8 +70,8 @@
     max_speed: 20.0
 
     # Dotted path to the number in the measurement message, such as data[2] or vector.z. Standard
-    # sensor messages need none.
-    measurement_field: ""
+    # sensor messages need none. It can be changed until the map holds a reading.
+    # measurement_field: ""
 
     # The lowest and highest number in a message to believe. If empty, any finite one.
     # valid_range: [0.0, 1000.0]
@@ -85,7 +86,7 @@
     sensor_offset: 0.0
 
     # Label of the readings' units after scaling, such as ppm.
-    units: ""
+    # units: ""
 
     # Model the logarithm, as suits concentrations. Maps stay in real units.
     log_scale: false
@@ -102,7 +103,8 @@
     # Seconds without a pose after which the robot is stopped.
     pose_timeout: 2.0
 
-    # Seconds without a valid reading after which the robot is stopped.
+    # Seconds of silence after which the robot is stopped, and of invalid readings after which it
+    # checks the sensor.
     sensor_timeout: 5.0
 
     # Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator, topic
@@ -110,18 +112,18 @@
     navigator: nav2
 
     # Send goals as soon as all is ready, or else wait paused. With auto it is true if an area is
-    # given and the mission is new.
+    # given at the start and the mission is new.
     autostart: auto
 
-    # Seconds of exploring, pauses aside, before stopping; 0 for no limit.
-    time_limit: 0.0
+    # Seconds that the mission may take, pauses aside and the way home included; 0 for no limit.
+    # time_limit: 0.0
 
-    # Stop when the charge on battery_state stays below this; 0 for never.
-    min_battery: 0.2
+    # The charge on battery_state that is left at the end, after the way home; 0 for no limit.
+    # min_battery: 0.2
 
     # Metres to a goal at most, since a goal outlives a killed node. With auto it is 20, or a tenth
     # of the side of a larger area.
-    max_leg: auto
+    # max_leg: auto
 
     # Seconds to stand at each goal, for a slow sensor.
     dwell: 0.0

@@ -1,10 +1,12 @@
 import argparse
 import json
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
+from ssp_explorer.mission.resuming import KEPT
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import SPECS, SettingError, Settings, add_arguments, reference
 
@@ -112,4 +114,9 @@ def test_the_manual_holds_the_reference():
 def test_the_config_file_lists_every_default_and_no_area():
     listed = yaml.safe_load((ROOT / "config/explorer.yaml").read_text())["/**"]["ros__parameters"]
     defaults = {name: spec.default for name, spec in SPECS.items() if spec.default != ()}
+    # A resumed mission would take these for new values, so they are only shown.
+    text = (ROOT / "config/explorer.yaml").read_text()
+    assert not listed.keys() & set(KEPT)
+    for name in defaults.keys() & set(KEPT):
+        listed |= yaml.safe_load(re.search(f"# ({name}: .*)", text)[1])
     assert json.dumps(listed, sort_keys=True) == json.dumps(defaults, sort_keys=True)

@@ -37,10 +37,9 @@ class Archive:
         self._settings = settings
         self._lock: IO[bytes] | None = None
         self.path = Path(settings.state_file).expanduser().resolve()
-        if settings.state_file:
-            self._claim()
-        else:
+        if not settings.state_file:
             self.path = _new_run()
+        self._claim()
 
     def load(self) -> SavedState | None:
         """The saved mission, or None if there is none yet. Raises `StateError`."""
@@ -62,6 +61,7 @@ class Archive:
         old = self.path
         if not self._settings.state_file:
             self.path = _new_run()
+            self._claim()
             return old
         kept = old.with_name(f"{old.stem}.{_now()}{old.suffix}")
         for source, target in [
@@ -80,6 +80,8 @@ class Archive:
         for name, value in self._terms().items():
             if (saved := state.terms.get(name, value)) != value:
                 raise ValueError(f"it was saved with {name} {saved!r}, not {value!r}")
+        if state.has_readings:
+            self._check_quantity(state.settings.get("in_force", {}))
         if not same_place(state.datum, self._settings.datum):
             raise ValueError(f"it was saved with datum {list(state.datum or ())}")
         if point := state.checkpoint:
@@ -89,6 +91,14 @@ class Archive:
             now = Area.from_flat(corners) if corners else point.area
             if not Polygon(now.vertices).intersects(Polygon(point.area.vertices)):
                 raise ValueError(f"it is of another area, {point.area.bounds.T.ravel().tolist()}")
+
+    def _check_quantity(self, saved: dict[str, Any]) -> None:
+        """Two quantities never share a map. One that had no units may be given some."""
+        for name in ("units", "measurement_field"):
+            given = getattr(self._settings, name)
+            before = saved.get(name, given)
+            if given and given != before and (before or name != "units"):
+                raise ValueError(f"it was saved with {name} {before!r}, not {given!r}")
 
     def _claim(self) -> None:
         """Keep a second node from the same file, for as long as this process lives."""

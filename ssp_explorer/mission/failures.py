@@ -13,7 +13,7 @@ MOST_AVOIDED = 64  # places
 INSTANT = 1.0  # seconds; a goal that ends sooner was hardly attempted
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 5.0  # seconds before the next attempt
 
-_SYSTEM = (Status.PENDING, Status.REJECTED, Status.CANCELED, Status.FAULT)
+_SYSTEM = (Status.PENDING, Status.REJECTED, Status.FAULT)
 
 
 class Failures:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.ports import Goal
 from ssp_explorer.mission.poses import Point
-from ssp_explorer.planning import Area
+from ssp_explorer.planning import Area, Workspace
 
 _PROGRESS_STEP = 0.1  # of the goal's tolerance
 _LEAST_DRIVEN = 0.1  # of a leg
@@ -36,6 +37,20 @@ class Leg:
         self._margin = tolerance
         self._nearest = [length, math.inf]  # in a straight line, and along the navigator's path
         self._least = [math.inf, math.inf]  # trespass so far; a robot may be on its way in
+        self._checked: Floats | None = None  # the navigator's path that was last found safe
+
+    def recheck(self, workspace: Workspace, position: Point) -> bool:
+        """Whether the rest of the leg may be driven, now that the area or its zones are new."""
+        self._checked, self._least = None, [math.inf, math.inf]
+        inside = workspace.area.contains(self.goal.point)[0]
+        return bool(inside and workspace.allows(position, self.goal.point)[0])
+
+    def crosses_zone(self, workspace: Workspace, path: Floats | None) -> bool:
+        """Whether the path that the navigator has planned enters a keep-out zone."""
+        if path is None or path is self._checked:
+            return False
+        self._checked = path
+        return workspace.first_entry(path) is not None
 
     def bears_out_success(self, position: Point) -> bool:
         """Whether a robot at `position` agrees with a navigator that reports its arrival.

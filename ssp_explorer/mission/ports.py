@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.poses import Point
 from ssp_explorer.planning import Area
 
@@ -56,6 +57,9 @@ class Navigator(Protocol):
     def remaining(self) -> float | None:
         """Metres of path to the last goal, if the navigator reports them."""
 
+    def path(self) -> Floats | None:
+        """The (k, 2) path that it has planned to the last goal: one object until it replans."""
+
     def send(self, goal: Goal) -> None:
         """Start for `goal`. Nothing that is later heard of an earlier goal may be reported."""
 
@@ -63,7 +67,7 @@ class Navigator(Protocol):
         """The status of the last goal, with the robot at `position`."""
 
     def cancel(self, stop_at: Point | None) -> None:
-        """Withdraw the last goal. `stop_at` is the robot's last position, if inside the area."""
+        """Withdraw the last goal. `stop_at` is the robot's last known position."""
 
     def settled(self) -> bool:
         """Whether every cancellation has been delivered."""
@@ -74,6 +78,8 @@ class PlanRequest:
     """Plan from `position`, with `travelled` metres spent, keeping `radius` away from `avoid`.
 
     With `home`, the mission ends there. With `ending`, exploring has stopped for that reason.
+    `range` is the metres that time and battery still allow. With `retreat`, the robot is to go back
+    to ground that read well: to `refuge`, or else to a place that the planner chooses.
     """
 
     position: Point
@@ -82,6 +88,9 @@ class PlanRequest:
     radius: float
     home: Point | None = None
     ending: str | None = None
+    range: float = math.inf
+    retreat: bool = False
+    refuge: Point | None = None
 
 
 @dataclass(frozen=True)
@@ -90,12 +99,16 @@ class Plan:
 
     With no waypoint, `obstacle` says what is in the way; with neither, the mission is over.
     `ending` says why exploring has stopped. A waypoint that comes with it leads home.
+    `detour` is the metres by which the way home from this leg exceeds a straight line. A plan with
+    a `refuge` is a retreat to there, and has no waypoint once the robot has arrived.
     """
 
     waypoint: Point | None = None
     route: tuple[Point, ...] = ()
     obstacle: str | None = None
     ending: str | None = None
+    detour: float = 0.0
+    refuge: Point | None = None
 
 
 class Planner(Protocol):

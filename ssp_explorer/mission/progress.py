@@ -1,20 +1,15 @@
-"""What a mission has spent and done, and the limits that end it."""
+"""What a mission has spent and done, and what it has been told."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 from ssp_explorer.mission.poses import Point
-from ssp_explorer.planning.explorer import SPENT
-from ssp_explorer.settings import Settings
-
-LOW_FOR = 3.0  # seconds; a battery's charge seems to dip under load
 
 
 @dataclass
 class Progress:
-    """All of a mission, apart from its map, that outlives the node."""
+    """All of a mission, apart from its map and its settings, that outlives the node."""
 
     home: Point | None = None
     travelled: float = 0.0  # metres since the first goal
@@ -22,24 +17,13 @@ class Progress:
     goals_sent: int = 0
     goals_reached: int = 0
     goals_failed: int = 0
+    drain: float = 0.0  # the fraction of the battery that a second of driving takes
+    paused: str | None = None  # why an operator has paused the mission
+    recalled: bool = False  # an operator has called the robot home
+    ending: str | None = None  # why exploring has stopped; the way home may remain
+    finished: str | None = None  # how the mission ended
 
-
-class Limits:
-    """Distance, time and battery. The uncertainty target is the planner's to judge."""
-
-    def __init__(self) -> None:
-        self._low_since = math.inf
-
-    def reached(
-        self, settings: Settings, progress: Progress, battery: float | None, now: float
-    ) -> str | None:
-        """The limit that ends the mission now, in words."""
-        low = battery is not None and battery < settings.min_battery
-        self._low_since = min(self._low_since, now) if low else math.inf
-        if 0 < settings.budget <= progress.travelled:
-            return SPENT
-        if 0 < settings.time_limit <= progress.elapsed:
-            return "the time is up"
-        if progress.goals_sent and now - self._low_since >= LOW_FOR:
-            return "the battery is low"
-        return None
+    @property
+    def orders(self) -> tuple[object, ...]:
+        """What keeps the robot from exploring, which must reach the disk without delay."""
+        return self.paused, self.recalled, self.ending, self.finished

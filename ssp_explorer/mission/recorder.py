@@ -21,11 +21,11 @@ class Recorder:
     """Keeps `path` and its log up to date, from `state` on. Any thread may call it.
 
     The file holds the model's last checkpoint and every reading since. `state.progress` is read
-    at each save, and so is `datum`.
+    at each save, and so are `datum` and `settings`.
     """
 
     def __init__(self, path: Path, state: SavedState, period: float = SAVE_EVERY) -> None:
-        self.path, self.datum = path, state.datum
+        self.path, self.datum, self.settings = path, state.datum, state.settings
         self.error: str | None = None
         self._state = state
         self._backlog = deque(map(Reading._make, state.backlog.tolist()), MOST_QUEUED)
@@ -33,7 +33,7 @@ class Recorder:
         self._unlogged: deque[Reading] = deque(maxlen=MOST_QUEUED)
         self._saved: object = None
         self._queues, self._disk = threading.Lock(), threading.Lock()
-        self._closing = threading.Event()
+        self._closing, self._due = False, threading.Event()
         self._thread = threading.Thread(target=self._run, args=(period,), daemon=True)
         self._thread.start()
 
@@ -64,23 +64,32 @@ class Recorder:
             self.error = errors[0] if errors else None
             return self.error
 
+    def save_soon(self) -> None:
+        """Have the thread save now, without waiting for it."""
+        self._due.set()
+
     def close(self) -> None:
         """Save for the last time."""
-        self._closing.set()
+        self._closing = True
+        self._due.set()
         self._thread.join()
 
     def _run(self, period: float) -> None:
-        while not self._closing.wait(period):
+        closing = False
+        while not closing:
+            self._due.wait(period)
+            self._due.clear()
+            closing = self._closing
             self.save()
-        self.save()
 
     def _write_state(self) -> None:
         with self._queues:
-            state = replace(self._state, progress=replace(self._state.progress), datum=self.datum)
-            backlog, marks = (
-                list(self._backlog),
-                (self._count, state.progress, id(state.checkpoint)),
+            progress = replace(self._state.progress)
+            state = replace(
+                self._state, progress=progress, datum=self.datum, settings=self.settings
             )
+            backlog = list(self._backlog)
+            marks = self._count, progress, state.settings, id(state.checkpoint)
         if marks != self._saved:
             rows = np.array(backlog, dtype=float).reshape(-1, len(Reading._fields))
             write_state(self.path, replace(state, backlog=rows))

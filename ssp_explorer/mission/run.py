@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.machine import Mission, Situation
 from ssp_explorer.mission.ports import Navigator
@@ -33,18 +32,24 @@ class Run:
         self.recorder = Recorder(path, replace(state, labels=labels))
         self.worker = Worker(settings, state, wake, log_error, self.recorder.checkpoint)
         self.mission = Mission(settings, self.worker, navigator, state.progress)
+        self.has_readings = state.has_readings
+        self._orders = state.progress.orders
 
     def configure(self, settings: Settings, area: Area | None, zones: Sequence[Area]) -> None:
         """Take the settings in force, and any area and zones that come from elsewhere."""
         self.mission.settings = settings
         self.worker.configure(settings, area, zones)
 
-    def step(self, situation: Situation, readings: list[Reading], costmap: Costmap | None) -> None:
-        """Take the inputs' news, and advance the mission."""
+    def step(self, situation: Situation, readings: list[Reading], blind: list[Reading]) -> None:
+        """Take the inputs' news, and advance the mission. `blind` are the invalid readings."""
+        self.has_readings |= bool(readings)
         self.recorder.add(readings)
-        self.worker.observe(readings)
-        self.worker.costmap, self.worker.home = costmap, self.mission.progress.home
+        self.worker.observe(readings, blind)
+        self.worker.costmap, self.worker.home = situation.costmap, self.mission.progress.home
         self.mission.step(situation)
+        if (orders := self.mission.progress.orders) != self._orders:
+            self._orders = orders
+            self.recorder.save_soon()
 
     def close(self, timeout: float) -> None:
         """Save, and wait at most `timeout` seconds for the worker's current job."""

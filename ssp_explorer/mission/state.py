@@ -42,7 +42,8 @@ class SavedState:
     """`backlog` holds the readings since the checkpoint, as rows of `Reading`.
 
     `terms` are the settings under which places and values mean what they do here, and
-    `labels` are those that results are presented with.
+    `labels` are those that results are presented with. `settings` are those that a resumed mission
+    keeps.
     """
 
     terms: dict[str, Any]
@@ -51,6 +52,12 @@ class SavedState:
     backlog: Floats = field(default_factory=lambda: np.empty((0, len(Reading._fields))))
     datum: tuple[float, ...] | None = None
     labels: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_readings(self) -> bool:
+        """Whether anything has been mapped."""
+        return bool(len(self.backlog) or (self.checkpoint and self.checkpoint.arrays["readings"]))
 
 
 def write_state(path: Path, state: SavedState) -> None:
@@ -62,6 +69,7 @@ def write_state(path: Path, state: SavedState) -> None:
         "progress": asdict(state.progress),
         "datum": state.datum,
         "labels": state.labels,
+        "settings": state.settings,
     }
     arrays: dict[str, Any] = {"backlog": state.backlog}
     if point := state.checkpoint:
@@ -114,6 +122,6 @@ def _decoded(header: dict[str, Any], arrays: dict[str, Floats]) -> SavedState:
         checkpoint.model()  # fails here, rather than in the middle of a mission
     backlog = arrays["backlog"].reshape(-1, len(Reading._fields))
     datum = header["datum"] and tuple(header["datum"])
-    return SavedState(
-        dict(header["terms"]), progress, checkpoint, backlog, datum, dict(header["labels"])
-    )
+    terms, labels = dict(header["terms"]), dict(header["labels"])
+    settings = dict(header.get("settings") or {"in_force": labels})
+    return SavedState(terms, progress, checkpoint, backlog, datum, labels, settings)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.maps import Mapper, Maps
@@ -15,6 +18,9 @@ from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.mission.state import Checkpoint
 from ssp_explorer.planning import Area, NoGoal
 from ssp_explorer.settings import Settings
+
+_FEWEST_LEGS = 3  # of the shortest length, which the planner is always given room for
+_AT_REFUGE = 0.2  # of the goal tolerance
 
 
 class Survey:
@@ -86,23 +92,49 @@ class Survey:
         explorer, self.changed = self._explorer, True
         if explorer.known_only and self._costmap is None:  # as when a mission has been resumed
             return Plan(obstacle="there is no area, and no costmap to show the free space")
-        explorer.home_within = self._settings.goal_tolerance
-        explorer.return_home, explorer.finished = request.home is not None, request.ending
-        explorer.home = np.array(request.home or request.position)
+        here, settings = np.array(request.position), self._settings
         explorer.avoid(np.array(request.avoid).reshape(-1, 2), request.radius)
+        refuge = request.retreat and (request.refuge or self._refuge(request)) or None
+        home = refuge or request.home
+        explorer.return_home, explorer.home = home is not None, np.array(home or here)
+        explorer.finished = "retreating" if refuge else request.ending
+        explorer.home_within = settings.goal_tolerance * (_AT_REFUGE if refuge else 1)
         try:
-            goal = explorer.next_waypoint(np.array(request.position), travelled=request.travelled)
+            # The mission says when time or charge is up, so there is always room for another leg.
+            least = explorer.distance_home(here) + _FEWEST_LEGS * (explorer.min_leg or 0.0)
+            reach = request.travelled + max(request.range, least)
+            explorer.budget = min(settings.budget or math.inf, reach)
+            goal = explorer.next_waypoint(here, travelled=request.travelled)
         except NoGoal as error:
             return Plan(obstacle=str(error))
+        ending = None if refuge else explorer.finished
         if goal is None:
-            return Plan(ending=explorer.finished)
+            return Plan(ending=ending, refuge=refuge)
         route = tuple((x, y) for x, y in explorer.plan.tolist())
-        return Plan((float(goal[0]), float(goal[1])), route, ending=explorer.finished)
+        detours = (explorer.distance_home(p) - math.dist(p, explorer.home) for p in (here, goal))
+        waypoint = float(goal[0]), float(goal[1])
+        return Plan(waypoint, route, ending=ending, detour=max(0.0, *detours), refuge=refuge)
+
+    def note_blind(self, points: Floats) -> None:
+        """Tell the planner of (n, 2) places at which the sensor gave no valid reading."""
+        self._explorer.observe(points, np.full(len(points), np.nan))
 
     def snapshot(self, home: Point | None = None) -> Maps:
         """A copy of the maps."""
         maps, self.changed = self._mapper.snapshot(self._explorer, self._sensor, home), False
         return maps
+
+    def _refuge(self, request: PlanRequest) -> Point | None:
+        """A place that read well: near the robot, but not at the edge of the blind ground."""
+        tolerance, avoided = self._settings.goal_tolerance, np.reshape(request.avoid, (-1, 2))
+        places = self._explorer.model.visited(tolerance / 4)
+        places = places[(cdist(places, avoided) > request.radius).all(axis=1)]
+        if not len(places):
+            return None
+        distances = cdist(places, [request.position])[:, 0]
+        near = cdist(places, places[[distances.argmin()]])[:, 0] <= 2 * tolerance
+        x, y = places[near][distances[near].argmax()].tolist()
+        return x, y
 
     def _cover(self, area: Area) -> None:
         self._explorer.set_area(area)

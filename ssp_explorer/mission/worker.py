@@ -64,6 +64,7 @@ class Worker:
         self._wake, self._log_error, self._keep = wake, log_error, keep
         self._readings = deque(map(Reading._make, state.backlog.tolist()), MOST_QUEUED)
         self._count, self._queue = len(self._readings), threading.Lock()
+        self._blind: deque[Point] = deque(maxlen=MOST_QUEUED)
         self._request: PlanRequest | None = None
         self._answer: tuple[PlanRequest, Plan] | None = None
         self._called = threading.Event()
@@ -103,9 +104,10 @@ class Worker:
         self._called.set()
         self._thread.join(timeout)
 
-    def observe(self, readings: list[Reading]) -> None:
-        """Queue readings for the model."""
+    def observe(self, readings: list[Reading], blind: Sequence[Reading] = ()) -> None:
+        """Queue readings for the model, and the places of invalid ones for the planner."""
         with self._queue:
+            self._blind.extend((reading.x, reading.y) for reading in blind)
             self._readings.extend(readings)
             self._count += len(readings)
 
@@ -152,9 +154,12 @@ class Worker:
             survey.configure(brief.settings, brief.zones)
             self._briefed = brief
         with self._queue:
-            readings, count = list(self._readings), self._count
+            readings, count, blind = list(self._readings), self._count, np.array(self._blind)
             self._readings.clear()
+            self._blind.clear()
         survey.observe(readings)
+        if len(blind):
+            survey.note_blind(blind)
         if (request or survey.outgrown) and (costmap := self.costmap):
             survey.set_costmap(costmap)
         if request:

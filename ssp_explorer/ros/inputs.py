@@ -26,6 +26,7 @@ from ssp_explorer.settings import SettingError, Settings
 _SLEW = 0.5  # seconds that a clock may be set back without it counting as a jump
 _LEAP = 5.0  # seconds forward, beyond what the fastest simulation explains
 _FASTEST = 100.0  # times real time
+_BATTERY_WITHIN = 5.0  # seconds from finding its publisher, in which no goal is sent without it
 
 
 class Inputs:
@@ -41,21 +42,25 @@ class Inputs:
         self._settings = settings
         self._saved = Datum(*datum) if datum else None
         self._earth = Georeference(node, settings, self._saved)
-        self._frames = TfFrames(node, settings.global_frame, history(settings))
-        self.locator = Locator(self._frames, settings)
-        self.costmaps = Costmaps(node, self._frames)
-        self._tracker = Tracker(node, settings, self._now, self._frames, self._earth, self.locator)
+        self.frames = TfFrames(node, settings.global_frame, history(settings))
+        self.locator = Locator(self.frames, settings)
+        self.costmaps = Costmaps(node, self.frames)
+        self._tracker = Tracker(node, settings, self._now, self.frames, self._earth, self.locator)
         self._sensor = Topic(node, "measurement", self._now, self._on_reading)
         self._battery = Battery()
+        self._battery_topic = node.resolve_topic_name("battery_state")
         self._area = Area.from_flat(settings.area) if settings.area else None
         self._field = settings.measurement_field
         self._field_error: str | None = None
         self._reader: Reader | None = None
         self._header_frame = ""
-        self._last_placed = -math.inf
+        self._last_placed = self._last_blind = -math.inf
+        self._first_blind = math.inf  # when the first invalid reading was placed
+        self._battery_found = math.inf  # when its publisher was, on a steady clock
+        self._battery_heard = False
         self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
         self._clock_jumps = 0
-        self._charges = Mailbox(node, BatteryState, "battery_state", self._battery.hear, SENSOR_QOS)
+        self._charges = Mailbox(node, BatteryState, "battery_state", self._on_battery, SENSOR_QOS)
 
     @property
     def error(self) -> str | None:
@@ -81,6 +86,7 @@ class Inputs:
         """Read the measurement from the field at `path` from now on."""
         if path != self._field:
             self._field, self._reader = path, None
+            self.locator.restart()  # Readings of the old field may still wait for their poses.
 
     def use_area(self, area: Area | None) -> None:
         """Judge from now on by this area whether a pose is absurdly far away."""
@@ -90,7 +96,7 @@ class Inputs:
         """Return the present situation, and the readings placed since the last call."""
         locator = self.locator
         self._now()  # a jump of the clock must clear what is old before anything new is taken in
-        self._frames.update()
+        self.frames.update()
         self._sensor.update()
         self._earth.update()
         self._tracker.update(self._now(), self._header_frame)
@@ -101,10 +107,25 @@ class Inputs:
         readings = locator.place(now)
         if readings:
             self._last_placed = now
-        live = now - min(locator.last_valid, self._last_placed) <= self._settings.sensor_timeout
-        position, metres = locator.position(now), locator.odometer.metres
-        awaited, battery = self.costmaps.awaited, self._battery.level
-        return Situation(now, position, live, metres, awaited, battery=battery), readings
+        if locator.blind:
+            self._first_blind, self._last_blind = min(self._first_blind, now), now
+        timeout = self._settings.sensor_timeout
+        valid = now - min(locator.last_valid, self._last_placed) <= timeout
+        # A sensor that begins with invalid readings is given as long to warm up.
+        warm = self._last_placed > -math.inf or now - self._first_blind >= timeout
+        blind = warm and now - min(locator.last_heard, self._last_blind) <= timeout
+        situation = Situation(
+            now,
+            locator.position(now),
+            sensor_live=valid or blind,
+            odometer=locator.odometer.metres,
+            costmap_awaited=self.costmaps.awaited,
+            battery=self._battery.level,
+            battery_awaited=self._battery_awaited(),
+            sensor_valid=valid,
+            costmap=self.costmaps.latest,
+        )
+        return situation, readings
 
     def figures(self) -> dict[str, float]:
         """The counters."""
@@ -138,7 +159,7 @@ class Inputs:
         settings, name = self._settings, self._sensor.name
         if self._field_error:
             return self._field_error
-        if situation.sensor_live:
+        if situation.sensor_valid:
             highest = self.locator.highest
             if settings.log_scale and highest != 0 and highest <= settings.log_floor:
                 return f"no reading on {name} has been above log_floor: check it and sensor_scale"
@@ -150,6 +171,18 @@ class Inputs:
         if situation.position is not None:
             return f"no pose matches the stamps on {name}: check the sensor's clock"
         return None
+
+    def _battery_awaited(self) -> bool:
+        """Whether a battery has a publisher, whose first message may still be on its way."""
+        if self._battery_heard:
+            return False
+        if self._battery_found == math.inf and self._node.count_publishers(self._battery_topic):
+            self._battery_found = time.monotonic()
+        return 0 <= time.monotonic() - self._battery_found < _BATTERY_WITHIN
+
+    def _on_battery(self, message: Any) -> None:
+        self._battery_heard = True
+        self._battery.hear(message)
 
     def _on_reading(self, now: float, message: Any) -> None:
         if self._reader is None:
@@ -168,8 +201,9 @@ class Inputs:
         (before, then), self._clocks = self._clocks or (now, steady), (now, steady)
         if not -_SLEW <= now - before <= _LEAP + _FASTEST * (steady - then):
             self._clock_jumps += before > 0  # Simulated time is zero until /clock is heard.
-            self._sensor.heard = self._last_placed = -math.inf
-            self._frames.clear()
+            self._sensor.heard = self._last_placed = self._last_blind = -math.inf
+            self._first_blind = math.inf
+            self.frames.clear()
             self._tracker.restart()
             self.locator.restart()
             self.costmaps.restart()

@@ -21,19 +21,20 @@ class DrivingSettings(Group):
     autostart: bool | Literal["auto"] = setting(
         AUTO,
         "Send goals as soon as all is ready, or else wait paused. With auto it is true if an area "
-        "is given and the mission is new.",
+        "is given at the start and the mission is new.",
         kind=bool,
         live=True,
     )
     time_limit: float = setting(
         0.0,
-        "Seconds of exploring, pauses aside, before stopping; 0 for no limit.",
+        "Seconds that the mission may take, pauses aside and the way home included; 0 for no "
+        "limit.",
         minimum=0,
         live=True,
     )
     min_battery: float = setting(
         0.2,
-        "Stop when the charge on battery_state stays below this; 0 for never.",
+        "The charge on battery_state that is left at the end, after the way home; 0 for no limit.",
         minimum=0,
         maximum=1,
         live=True,

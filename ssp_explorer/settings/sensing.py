@@ -46,7 +46,7 @@ class SensingSettings(Group):
     measurement_field: str = setting(
         "",
         "Dotted path to the number in the measurement message, such as data[2] or vector.z. "
-        "Standard sensor messages need none.",
+        "Standard sensor messages need none. It can be changed until the map holds a reading.",
         live=True,
     )
     valid_range: tuple[float, ...] = setting(
@@ -74,7 +74,10 @@ class SensingSettings(Group):
         2.0, "Seconds without a pose after which the robot is stopped.", minimum=0.1
     )
     sensor_timeout: float = setting(
-        5.0, "Seconds without a valid reading after which the robot is stopped.", minimum=0.1
+        5.0,
+        "Seconds of silence after which the robot is stopped, and of invalid readings after which "
+        "it checks the sensor.",
+        minimum=0.1,
     )
 
     def __post_init__(self) -> None:

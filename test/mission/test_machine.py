@@ -1,6 +1,7 @@
 import math
 import random
 
+import numpy as np
 import pytest
 
 from ssp_explorer.mission.failures import AVOID_FOR, MOST_AVOIDED, Failures
@@ -31,7 +32,7 @@ class Navigator:
     def __init__(self):
         self.goals, self.status, self.trouble = [], Status.ACTIVE, None
         self.holds_goal, self.stop_at = False, None
-        self.operator, self.path_left = False, None
+        self.operator, self.path_left, self.planned = False, None, None
 
     def problem(self):
         return self.trouble
@@ -41,6 +42,9 @@ class Navigator:
 
     def remaining(self):
         return self.path_left
+
+    def path(self):
+        return self.planned
 
     def send(self, goal):
         self.goals.append(goal)
@@ -126,7 +130,6 @@ def test_standing_still_never_reaches_a_near_goal():
     [
         (Status.PENDING, False),
         (Status.REJECTED, False),
-        (Status.CANCELED, False),
         (Status.FAULT, False),
         (Status.ABORTED, True),
         (Status.UNREACHABLE, True),
@@ -217,12 +220,54 @@ def test_row_07_a_spent_budget_turns_the_robot_home_and_never_strands_it():
     assert world.run(10).mission.reason == "the budget is spent, and the robot is home"
 
 
-@pytest.mark.parametrize(("position", "stop_at"), [((2.0, 2.0), (2.0, 2.0)), ((-1.0, 2.0), None)])
-def test_even_a_stop_is_never_outside_the_area(position, stop_at):
-    world = World()
+@pytest.mark.parametrize("position", [(2.0, 2.0), (-1.0, 2.0)])
+@pytest.mark.parametrize("arrived", [False, True])
+def test_a_pause_stops_the_robot_wherever_it_is(position, arrived):
+    world = World(dwell=10).run(1)
+    if arrived:
+        world.position, world.navigator.status = (7.5, 8.0), Status.SUCCEEDED
+        assert world.run().mission.state is State.DWELLING
     world.position = position
-    world.run(1).mission.finish("shutting down")
-    assert world.navigator.stop_at == stop_at
+    world.run().mission.pause("an operator asked for it")
+    assert world.navigator.stop_at == position
+
+
+def test_a_goal_that_someone_else_cancels_pauses_the_mission():
+    world = World().run(1)
+    world.navigator.status = Status.CANCELED
+    assert world.run(100).mission.state is State.PAUSED and len(world.navigator.goals) == 1
+
+
+def test_no_leg_through_a_zone_is_sent_and_a_new_zone_withdraws_one():
+    world = World().run(1)
+    world.planner.zones = [Area.from_flat([4, 0, 4.1, 9])]
+    assert not world.run(30).navigator.holds_goal and len(world.navigator.goals) == 1
+
+
+def test_a_path_through_a_zone_withdraws_the_goal():
+    world = World()
+    world.planner.zones = [Area.from_flat([6, 1, 6.1, 3])]
+    world.navigator.planned = np.array([(1, 1), (5, 4), GOAL])
+    assert world.run(1).navigator.holds_goal
+    world.navigator.planned = np.array([(1, 1), (8, 2), GOAL])
+    assert not world.run().navigator.holds_goal and "keep-out zone" in world.mission.reason
+
+
+def test_an_area_that_looks_wrong_waits_until_an_operator_confirms_it():
+    world = World()
+    world.planner.area, world.planner.answer = Area.from_flat([5, 5, 5.5, 5.5]), Plan((5.2, 5.2))
+    assert "degrees" in world.run(10).mission.reason and not world.navigator.goals
+    world.mission.resume()
+    assert world.run(1).navigator.holds_goal
+
+
+def test_a_robot_held_on_its_way_home_goes_on_home_when_it_is_released():
+    world = World().run(1)
+    world.mission.recall()
+    world.mission = Mission(Settings(), world.planner, world.navigator, world.mission.progress)
+    world.mission.hold("check the map")
+    world.mission.resume()
+    assert world.run(1).planner.requests[-1].ending == "the robot was called home"
 
 
 def test_an_ignored_suggestion_is_renewed_without_blame():
@@ -240,7 +285,7 @@ def test_random_faults_never_make_it_unsafe_or_stuck(seed):
         world.planner.answer = rng.choice([Plan(anywhere)] * 5 + [None, Plan(obstacle="walls")])
         world.position = rng.choice([(rng.uniform(0, 10), 5.0)] * 9 + [None])
         world.sensor_live = rng.random() < 0.9
-        world.navigator.status = rng.choice(list(Status))
+        world.navigator.status = rng.choice([s for s in Status if s is not Status.CANCELED])
         world.now += rng.choice([0] * 20 + [-1000, 1000])
         sent = len(world.navigator.goals)
         world.run(rng.choice([TICK, 1, 4]))
@@ -307,11 +352,11 @@ def test_an_operator_is_never_overridden(resume_after, goals):
 
 @pytest.mark.parametrize(
     ("position", "reason"),
-    [((5.0, -1.0), "the robot left the area"), ((4.5, 4.5), "the robot entered a keep-out zone")],
+    [((5.0, -1.0), "the robot left the area"), ((4.5, 1.5), "the robot entered a keep-out zone")],
 )
 def test_trespass_cancels_the_goal_and_the_next_leads_back(position, reason):
     world = World()
-    world.planner.zones = [Area.from_flat([4, 4, 5, 5])]
+    world.planner.zones = [Area.from_flat([4, 1, 5, 2])]
     world.run(1).position = position
     assert (world.run().mission.reason, world.navigator.holds_goal) == (reason, False)
     assert world.run(5).navigator.holds_goal and len(world.navigator.goals) == 2
