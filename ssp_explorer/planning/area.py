@@ -24,6 +24,7 @@ class Area:
                 f"an area must enclose ground without crossing itself, got {corners.tolist()}"
             )
         self.side = float(np.sqrt(polygon.area))
+        self.margin = 1e-3 * polygon.area / polygon.length  # a hair's breadth
         self.convex = bool(polygon.convex_hull.area <= polygon.area * (1 + 1e-9))
         self.bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
 
@@ -60,8 +61,7 @@ class Area:
 
     def just_inside(self, point: Floats) -> Floats:
         """The nearest place to the point that is a hair's breadth inside the area."""
-        polygon = Polygon(self.vertices)
-        inner = polygon.buffer(-1e-3 * polygon.area / polygon.length)
+        inner = Polygon(self.vertices).buffer(-self.margin)
         return np.array(nearest_points(inner, Point(point))[0].coords[0])
 
     def depth(self, points: Floats) -> Floats:

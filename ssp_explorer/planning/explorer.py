@@ -10,6 +10,7 @@ from ssp_explorer.arrays import Floats, as_floats, as_points, as_position, posit
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.area import Area
+from ssp_explorer.planning.arrivals import Arrivals
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.legs import Legs
@@ -23,6 +24,7 @@ from ssp_explorer.planning.track import Track
 OBJECTIVES = ("map", "seek", "ssp_mi")
 SPENT = "the budget is spent"
 ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
+ARRIVED = 1 / 8  # sides from a goal, at most, at which a robot may think that it is there
 REVISED = 0.15  # of the distance left; a budget that has moved by more calls for a new plan
 TRUSTED = 3.0  # sides to drive before the uncertainty may end a mission
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
@@ -72,12 +74,13 @@ class Explorer:
         self.plan: Floats = np.empty((0, 2))
         self.min_leg = min_leg if min_leg is None else positive(min_leg, "min_leg")
         self.max_leg = np.inf if max_leg is None else positive(max_leg, "max_leg")
-        self.home_within = np.inf  # metres from home that count as there, if under min_leg / 2
+        self.home_within = np.inf  # metres from home or a goal, at most, that count as there
         self.known_only = False  # never plan beyond the known free space
         self._surroundings = Surroundings()
         self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
         self._strategy = Strategy(self.model, self._track, seed)
+        self._arrivals = Arrivals()
         self._rule = MutualInformationRule()
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
         self._terms: tuple[object, ...] = ()  # under which the last goal was chosen
@@ -138,12 +141,13 @@ class Explorer:
         self.finished = self.finished or self._reason_to_stop(legs)
         for _ in range(0 if self.finished else ATTEMPTS):
             wanted, *later = self._choose(legs)
-            goal = legs.affordable(wanted)
-            if np.linalg.norm(goal - here) < shortest:
-                self.finished = SPENT
-                break
-            if (first := self._set_out(legs, goal, later if goal is wanted else [])) is not None:
-                return first
+            if (way := ground.way(here, wanted)) is not None:
+                part = legs.affordable(way)
+                if np.linalg.norm(part[-1] - here) < shortest:
+                    self.finished = SPENT
+                    break
+                if (first := self._set_out(legs, part, later if part is way else [])) is not None:
+                    return first
             legs = replace(
                 legs, avoided=np.vstack([legs.avoided, wanted]), radius=max(legs.radius, shortest)
             )
@@ -196,7 +200,8 @@ class Explorer:
     def _advance(self, ground: Ground, here: Floats, travelled: float | None) -> None:
         """Account for the distance since the last call."""
         if travelled is None:
-            travelled = self.travelled + float(ground.distances(self.plan[:1], here[None]).sum())
+            travelled = self.travelled + sum(ground.driven(last, here) for last in self.plan[:1])
+        self._arrivals.note(here, min(ARRIVED * ground.side, self.home_within))
         self._strategy.account(travelled - self.travelled, self.curiosity, ground.side)
         self.travelled = travelled
         # An area that follows the known free space changes too often to drop the route for.
@@ -217,8 +222,10 @@ class Explorer:
         )
         reach, span = self._surroundings.window(here)
         shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3, reach / 3)
+        longest, tolerance = min(self.max_leg, span), self._arrivals.tolerance
+        shortest = max(shortest, min(2 * tolerance, longest / 2, reach / 2))
         left = self.budget - self.travelled
-        return Legs(ground, here, left, home, shortest, min(self.max_leg, span), *self._avoided)
+        return Legs(ground, here, left, home, shortest, longest, *self._avoided, tolerance)
 
     def _reason_to_stop(self, legs: Legs) -> str | None:
         if legs.spare < legs.shortest:
@@ -240,21 +247,27 @@ class Explorer:
         mean, variance = self.model.predict(goals)
         return goals[[self._rule.choose(self._sign * mean, variance)]]
 
-    def _set_out(self, legs: Legs, goal: Floats, later: list[Floats]) -> Floats | None:
-        way = legs.ground.path(legs.here, goal)
-        self.plan = np.vstack([way, *later])
+    def _set_out(self, legs: Legs, way: Floats, later: list[Floats]) -> Floats | None:
+        """The first goal on the way, if there is one. Every goal that is handed out passes here."""
+        self.plan, ground = np.vstack([way, *later]), legs.ground
         for stops in legs.stops(way):
-            if len(stops := self._surroundings.within_grid(stops[legs.usable(stops)], legs.here)):
-                return np.asarray(stops[-1])
+            stops = self._surroundings.within_grid(stops, legs.here)[::-1]
+            for allows in (ground.detours.roomy, ground.workspace.allows):
+                for stop in stops:
+                    if allows(legs.here, stop)[0]:
+                        self._arrivals.goal = stop
+                        return np.array(stop)
         return None
 
     def _go_home(self, legs: Legs, home: Floats) -> Floats | None:
-        if legs.way_home(legs.here[None])[0] <= min(legs.shortest / 2, self.home_within):
+        near = max(legs.shortest / 2, 1.25 * legs.tolerance)
+        if legs.way_home(legs.here[None])[0] <= min(near, self.home_within):
             self.plan = legs.here[None]
             if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
                 raise NoGoal("there is no way home")
             return None
-        for attempt in (legs, replace(legs, avoided=np.empty((0, 2)), shortest=0.0)):
-            if (first := self._set_out(attempt, home, [])) is not None:
-                return first
+        if (way := legs.ground.way(legs.here, home)) is not None:
+            for attempt in (legs, replace(legs, avoided=np.empty((0, 2)), shortest=0.0)):
+                if (first := self._set_out(attempt, way, [])) is not None:
+                    return first
         raise NoGoal("the way home has no free ground")

@@ -1,28 +1,32 @@
 """The ground that the robot can reach: where goals may lie, and how far apart they are."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from shapely.geometry import LineString
-from shapely.geometry.base import BaseGeometry
-from shapely.prepared import prep
+from shapely.geometry import Polygon
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.planning.area import Area
+from ssp_explorer.planning.detours import Detours
 from ssp_explorer.planning.obstacles import Layout
+from ssp_explorer.planning.passages import way_onto
 from ssp_explorer.planning.rasters import grown, in_sight, look_up, nearest_set
 from ssp_explorer.planning.roadmap import Roadmap
+from ssp_explorer.planning.routes import length_of, resampled
+
+ENTRIES = 200  # places round an open area at which a way in may end
 
 
 class Ground:
     """A convex area with nothing in it."""
 
     open = True
+    mapped = False  # there is a grid of obstacles, which only the cells know of
 
-    def __init__(self, area: Area) -> None:
-        self.area = area
-        self.side = area.side  # the square root of the area within reach
+    def __init__(self, detours: Detours) -> None:
+        self.detours, self.workspace = detours, detours.workspace
+        self.area = self.workspace.area
+        self.side = self.area.side  # the square root of the area within reach
 
     def places(self, count: int) -> Floats:
         """About `count` evenly spread places within reach."""
@@ -41,37 +45,60 @@ class Ground:
 
     def nearest_free(self, point: Floats) -> Floats:
         """The point if it may be a goal, or else one close to it that may."""
-        return point if self.free(point[None])[0] else self.area.just_inside(point)
+        way = self.way_in(point)
+        return self.area.just_inside(point) if way is None else np.asarray(way[-1])
+
+    def way_in(self, point: Floats) -> Floats | None:
+        """The corners of an allowed way from the point to where goals may lie, or None."""
+        if self.workspace.contains(point):
+            return point[None]
+        inner = Polygon(self.area.vertices).buffer(-self.area.margin)
+        outline = np.array(inner.exterior.coords)
+        entries = resampled(outline, length_of(outline) / ENTRIES)
+        return self.detours.way(point, np.vstack([self.area.just_inside(point), entries]))
 
     def clear(self, starts: Floats, ends: Floats) -> Bools:
         """Which straight legs can be driven."""
-        return np.ones(len(starts), dtype=bool)
-
-    def allows(self, starts: Floats, ends: Floats) -> Bools:
-        """Which straight legs stay in the area and out of keep-out zones, obstacles aside."""
         return np.ones(len(starts), dtype=bool)
 
     def distances(self, starts: Floats, ends: Floats) -> Floats:
         """The travel distance from each start to each end."""
         return np.asarray(cdist(starts, ends))
 
+    def driven(self, start: Floats, end: Floats) -> float:
+        """The metres that a robot is taken to have driven from one place to another."""
+        if not self.mapped and self.workspace.allows(start, end)[0]:
+            return float(np.linalg.norm(end - start))
+        return float(self.distances(start[None], end[None])[0, 0])
+
     def path(self, start: Floats, end: Floats) -> Floats:
         """The corners of a short way, both ends included."""
         return np.array([start, end])
+
+    def way(self, start: Floats, end: Floats) -> Floats | None:
+        """Like `path` but slower, with only legs that the workspace allows. None if it has none."""
+        if self.detours.roomy(start, end)[0]:
+            return np.array([start, end])
+        way = self.way_in(start)
+        return None if way is None else self.detours.mended(np.vstack([way, end]))
 
     def _lattice(self, spacing: float) -> Floats:
         return self.area.lattice(spacing)
 
 
 class ClutteredGround(Ground):
-    """One connected mask of cells. `permitted` is the area less its keep-out zones."""
+    """One connected mask of cells. Those of `necks` lie only in part on permitted ground."""
 
     open = False
 
-    def __init__(self, area: Area, permitted: BaseGeometry, layout: Layout, mask: Bools) -> None:
-        self.area, self._layout, self._mask = area, layout, mask
+    def __init__(
+        self, detours: Detours, layout: Layout, mask: Bools, necks: Bools, *, mapped: bool
+    ) -> None:
+        super().__init__(detours)
+        self._layout, self._mask, self._necks, self.mapped = layout, mask, necks, mapped
         self.side = float(np.sqrt(np.count_nonzero(mask)) * layout.size)
-        self._permitted = prep(permitted.buffer(layout.size / 2))
+        self._way_onto = lru_cache(16)(self._find_way_onto)  # the robot's and home's recur
+        mask = mask & ~necks
         inner = ~grown(~mask, 0.5)  # a goal on the very edge would be lost to the next costmap
         self._goals = inner if 2 * np.count_nonzero(inner) > np.count_nonzero(mask) else mask
 
@@ -86,27 +113,50 @@ class ClutteredGround(Ground):
         return look_up(self._mask, self._layout.to_cells(points))
 
     def nearest_free(self, point: Floats) -> Floats:
-        if self.free(point[None])[0]:
-            return point
+        if (way := self.way_in(point)) is not None:
+            return np.asarray(way[-1])
         return self._layout.to_world(nearest_set(self._goals, self._layout.to_cells(point)))
+
+    def way_in(self, point: Floats) -> Floats | None:
+        return point[None] if self.free(point[None])[0] else self._way_onto(*point, goals=True)
 
     def clear(self, starts: Floats, ends: Floats) -> Bools:
         return in_sight(self._mask, self._layout.to_cells(starts), self._layout.to_cells(ends))
 
-    def allows(self, starts: Floats, ends: Floats) -> Bools:
-        legs = (LineString(leg) for leg in zip(starts, ends, strict=True))
-        return np.array([self._permitted.covers(leg) for leg in legs], dtype=bool)
-
     def distances(self, starts: Floats, ends: Floats) -> Floats:
-        layout = self._layout
-        return self._roadmap.distances(layout.to_cells(starts), layout.to_cells(ends)) * layout.size
+        (first, before), (last, after) = self._on_mask(starts), self._on_mask(ends)
+        detours = self._roadmap.distances(first, last) - cdist(first, last)
+        return np.asarray(
+            cdist(starts, ends) + detours * self._layout.size + before[:, None] + after
+        )
 
     def path(self, start: Floats, end: Floats) -> Floats:
-        way = self._layout.to_world(
-            self._roadmap.path(*self._layout.to_cells(np.array([start, end])))
-        )
-        way[0], way[-1] = start, end
-        return way
+        first, last = self._approach(start), self._approach(end)[::-1]
+        cells = self._roadmap.path(*self._layout.to_cells(np.array([first[-1], last[0]])))
+        return np.vstack([first, self._layout.to_world(cells[1:-1]), last])
+
+    def way(self, start: Floats, end: Floats) -> Floats | None:
+        way = self.path(start, end)
+        kept = ~look_up(self._necks, self._layout.to_cells(way))
+        kept[[0, -1]] = True
+        return self.detours.mended(way[kept])
+
+    def _approach(self, point: Floats) -> Floats:
+        """The way from the point onto the mask, or just the point if it is on it or has none."""
+        way = None if self.passable(point[None])[0] else self._way_onto(*point, goals=False)
+        return point[None] if way is None else way
+
+    def _on_mask(self, points: Floats) -> tuple[Floats, Floats]:
+        """Where each point's approach ends, in cells, and by how many metres it is not straight."""
+        ends, extra = points.copy(), np.zeros(len(points))
+        for row in np.flatnonzero(~self.passable(points)):
+            way = self._approach(points[row])
+            ends[row], extra[row] = way[-1], length_of(way) - length_of(way[[0, -1]])
+        return self._layout.to_cells(ends), extra
+
+    def _find_way_onto(self, *point: float, goals: bool) -> Floats | None:
+        mask = self._goals if goals else self._mask & ~self._necks
+        return way_onto(mask, self._layout, self.detours, np.array(point))
 
     def _lattice(self, spacing: float) -> Floats:
         step = spacing / self._layout.size

@@ -76,5 +76,5 @@ class Itinerary:
         along = direct[0] + mileposts(ahead)
         forced = ~ground.clear(np.vstack([here, ahead])[:-2], ahead[1:])  # the corner before is
         same = np.logical_and.accumulate((along <= 1.04 * direct) & np.append(True, forced))
-        same &= usable(ahead) & ground.allows(np.tile(here, (len(ahead), 1)), ahead)
+        same &= usable(ahead) & ground.detours.roomy(here, ahead)
         return int(np.flatnonzero(same).max(initial=0))

@@ -1,7 +1,7 @@
 """From a place that is wanted to a goal that is affordable, and safe to hand to a navigator."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground
 
 STOPS = 100  # on a way
+BEARINGS = 48  # in which a step round a corner is tried
 HOME_MARGIN = 1.1  # on the distance home, where the way there is not straight
 
 
@@ -26,6 +27,7 @@ class Legs:
     longest: float
     avoided: Floats  # (n, 2) places, within `radius` of which no goal may lie
     radius: float
+    tolerance: float = 0.0  # metres from a goal at which the robot stops
 
     def usable(self, goals: Floats) -> Bools:
         """Which goals are not avoided, and at least the shortest leg away."""
@@ -55,34 +57,60 @@ class Legs:
         distances = self.ground.distances(self.home[None], points)[0]
         return np.asarray(distances * (1.0 if self.ground.open else HOME_MARGIN))
 
-    def affordable(self, goal: Floats) -> Floats:
-        """The goal itself, or the last place on the way to it that the budget allows."""
-        way = self.ground.path(self.here, goal)
+    def affordable(self, way: Floats) -> Floats:
+        """The way itself, or as much of it as the budget allows."""
         length = routes.length_of(way)
-        if length + self.way_home(goal[None])[0] <= self.left:
-            return goal
+        if length + self.way_home(way[-1:])[0] <= self.left:
+            return way
         distances = np.linspace(0, min(length, self.left * (1 - 1e-9)), 100)
         points = routes.points_at(way, distances)
         fits = (distances + self.way_home(points) <= self.left) & self.ground.free(points)
-        return np.asarray(points[np.flatnonzero(fits).max(initial=0)])
+        return routes.split(way, distances[np.flatnonzero(fits).max(initial=0)])[0]
 
     def stops(self, way: Floats) -> Iterator[Floats]:
-        """Places along the way, in order, that a navigator which knows no area may be sent to.
+        """Sets of usable goals that lead along the way, each with its best goal last.
 
-        Each further set is a worse choice than the one before.
+        Each further set is a worse choice than the one before. The straight leg to a goal has
+        yet to be checked.
         """
-        corners, origin = way[1:], self.ground.nearest_free(self.here)
-        allowed = self.ground.allows(np.tile(origin, (len(corners), 1)), corners)
+        ground, corners = self.ground, way[1:]
         good = np.linalg.norm(corners - self.here, axis=1) >= self.shortest
         good[-1] = True
-        way = way[: np.flatnonzero(allowed & good).max(initial=good.argmax()) + 2]
-        length = routes.length_of(way)
-        parts = max(np.ceil(length / self.longest), 1)  # equal ones, so that the last is no stub
-        stops = routes.points_at(way, np.linspace(0, length / parts, STOPS + 1)[1:])
-        if parts == 1:
-            stops[-1] = way[-1]
-        if (free := self.ground.free(stops)).any():
-            yield stops[free]
-        else:  # from outside, the first leg is the way in
-            yield self.ground.nearest_free(stops[-1] if parts == 1 else origin)[None]
-        yield stops[self.ground.passable(stops)]  # a short way may run along the very edge
+        seen = ground.detours.roomy(self.here, corners)
+        way = way[: np.flatnonzero(seen & good).max(initial=good.argmax()) + 2]
+        stops = self._along(way)
+        usable = self.usable(stops)
+        yield stops[usable & ground.free(stops)]
+        if not ground.workspace.contains(self.here):  # the way in is not cut into short legs
+            entry = ground.way_in(self.here)
+            if entry is not None:
+                yield entry[1:2][self.usable(entry[1:2])]
+        # A short way may run along the very edge, or between the cells.
+        yield stops[usable & (ground.passable(stops) | self._between_cells(stops))]
+        if not ground.workspace.allows(self.here, way[-1])[0]:  # it turns within the shortest leg
+            yield self._round_corner(way)
+            yield way[1:-1][replace(self, shortest=self.tolerance).usable(way[1:-1])]
+
+    def _along(self, way: Floats) -> Floats:
+        """Places in order on the first of the equal parts that are no longer than a leg may be."""
+        posts = routes.mileposts(way)
+        parts = max(np.ceil(posts[-1] / self.longest), 1)  # equal ones, so that the last is no stub
+        distances = np.linspace(0, posts[-1] / parts, STOPS + 1)
+        stops = routes.points_at(way, np.union1d(distances, posts[posts < distances[-1]])[1:])
+        return np.vstack([stops[:-1], way[-1]]) if parts == 1 else stops
+
+    def _between_cells(self, points: Floats) -> Bools:
+        """Which points are known to be drivable without the cells."""
+        ground = self.ground
+        return np.array([not ground.mapped and ground.workspace.contains(p) for p in points], bool)
+
+    def _round_corner(self, way: Floats) -> Floats:
+        """Places just over the shortest leg away from which the way's end is in sight."""
+        ground, step = self.ground, 1.01 * self.shortest
+        angles = np.linspace(0, 2 * np.pi, BEARINGS, endpoint=False)
+        ring = self.here + step * np.column_stack([np.cos(angles), np.sin(angles)])
+        ring = ring[self.usable(ring) & ground.passable(ring)]
+        ring = ring[ground.detours.roomy(ring, way[-1])]
+        if len(ring) and not self.tolerance:  # else a shorter leg might not move the robot
+            ring = ring[step + self.way_home(ring) <= self.left]
+        return np.asarray(ring[np.argsort(-np.linalg.norm(ring - way[-1], axis=1))])

@@ -6,19 +6,23 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 from shapely.geometry import Polygon
-from shapely.ops import unary_union
 
 from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.planning.area import Area
+from ssp_explorer.planning.detours import Detours, polygons
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import ClutteredGround, Ground
 from ssp_explorer.planning.obstacles import INSCRIBED, LETHAL, Layout, Obstacles
-from ssp_explorer.planning.rasters import filled, grown, nearest_set, pooled
+from ssp_explorer.planning.passages import way_onto, with_necks
+from ssp_explorer.planning.rasters import filled, grown, look_up, pooled
+from ssp_explorer.planning.workspace import Workspace
 
 MOST_CELLS = 1_100_000  # a finer grid is pooled down to this
 PLAIN_CELLS = 160_000  # where there is no grid
 PLAIN_ACROSS = 10  # cells, at least, to the mean width of a narrow area such as a river
 POCKET = 1.0  # square metres; the robot is not taken to be shut into less
+MINOR = 1 / 20  # of the largest part of the ground; a smaller one may be a pocket
+HALF_DIAGONAL = 0.71  # of a cell; a polygon that is widened by it takes every cell that it touches
 
 
 class Terrain:
@@ -38,46 +42,68 @@ class Terrain:
     ) -> None:
         self.area, self.obstacles, self.venture = area, obstacles, venture
         self._keep_out, self._clearance = keep_out, clearance
+        self._detours = Detours(Workspace(area, keep_out), clearance)
         self._grounds: dict[int, Ground] = {}
 
     def around(self, position: Floats) -> Ground:
-        """The ground that is connected to the free place nearest to `position`."""
-        part = 0
-        if self._cells is not None:
-            layout, free, labels = self._cells
-            if not free.any():
-                where = " in the costmap" if self.obstacles else ""
-                raise NoGoal(f"the area has no free ground with enough clearance{where}")
-            x, y = nearest_set(free, layout.to_cells(position)).astype(int)
-            part = int(labels[y, x])
+        """The ground that is connected to the nearest free place that `position` has a way to."""
+        part = 0 if self._cells is None else self._part(position, *self._cells)
         if part not in self._grounds:
             self._grounds = {part: self._ground(part)}
         return self._grounds[part]
 
+    def _part(self, position: Floats, layout: Layout, free: Bools, labels: Ints) -> int:
+        if not free.any():
+            where = " in the costmap" if self.obstacles else ""
+            raise NoGoal(f"the area has no free ground with enough clearance{where}")
+        if not look_up(free, layout.to_cells(position[None]))[0]:
+            masks = [free]
+            if not (self.obstacles or self._detours.workspace.contains(position)):
+                sizes = np.bincount(
+                    labels.ravel(), free.ravel()
+                )  # a pocket, once entered, could not be left
+                masks.insert(0, free & (sizes >= MINOR * sizes.max())[labels])
+            ways = (way_onto(mask, layout, self._detours, position) for mask in masks)
+            if (way := next((way for way in ways if way is not None), None)) is None:
+                raise NoGoal("every way to free ground enters a keep-out zone or leaves the area")
+            position = way[-1]
+        x, y = layout.to_cells(position).astype(int)
+        return int(labels[y, x])
+
     def _ground(self, part: int) -> Ground:
         if self._cells is None:
-            return Ground(self.area)
-        layout, _, labels = self._cells
-        zones = unary_union([Polygon(zone.vertices) for zone in self._keep_out])
-        permitted = Polygon(self.area.vertices).difference(zones)
-        return ClutteredGround(self.area, permitted, layout, labels == part)
+            return Ground(self._detours)
+        layout, free, labels = self._cells
+        mask = labels == part
+        return ClutteredGround(
+            self._detours, layout, mask, mask & ~free, mapped=self.obstacles is not None
+        )
 
     @cached_property
     def _cells(self) -> tuple[Layout, Bools, Ints] | None:
-        """The free cells and their connected parts, or None if the area is convex and empty."""
+        """The free cells and their connected parts, or None if the area is convex and empty.
+
+        The parts also hold the cells of the necks that join them.
+        """
         layout, shape, blocked = self._blocked()
+        outline, empty = Polygon(layout.to_cells(self.area.vertices)), self.area.convex
         for zone in self._keep_out:
-            corners = layout.to_cells(zone.vertices)
-            # Widened by half a diagonal, so that it takes every cell that it touches.
-            wider = Polygon(corners).buffer(0.71 + self._clearance / layout.size, 4)
+            polygon = Polygon(layout.to_cells(zone.vertices))
+            wider = polygon.buffer(HALF_DIAGONAL + self._clearance / layout.size, 4)
             blocked |= filled(np.array(wider.exterior.coords), shape)
-        within = filled(layout.to_cells(self.area.vertices), shape)
-        free = ~(blocked | grown(~within, 0.5))
-        if self.area.convex and not (blocked & within).any():
+            empty = empty and not polygon.intersects(outline)
+        within = filled(np.array(outline.exterior.coords), shape)
+        if empty and not (blocked & within).any():
             return None
-        labels = ndimage.label(free)[0]
-        sizes = np.bincount(labels[free], minlength=1)
-        if (small := sizes < min(POCKET / layout.size**2, sizes.max() / 20))[1:].any():
+        free = ~(blocked | grown(~within, 0.5))
+        if not self.area.convex:  # an inlet may be thinner than a cell
+            cores = polygons(outline.buffer(-HALF_DIAGONAL, 4))
+            free &= np.any([filled(np.array(c.exterior.coords), shape) for c in cores], axis=0)
+        joined = free if self.obstacles else with_necks(free, layout, self._detours.padded)
+        labels = ndimage.label(joined)[0]
+        free = free & joined
+        sizes = np.bincount(labels[joined], minlength=1)
+        if (small := sizes < min(POCKET / layout.size**2, MINOR * sizes.max()))[1:].any():
             free &= ~small[labels]
         return layout, free, labels
 

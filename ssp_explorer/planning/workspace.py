@@ -29,6 +29,11 @@ class Workspace:
     def __post_init__(self) -> None:
         object.__setattr__(self, "zones", tuple(self.zones))
 
+    def contains(self, point: Floats) -> bool:
+        """Whether the point is in the area and in no zone."""
+        place = Point(point)
+        return self._area.covers(place) and not any(zone.contains(place) for zone in self._zones)
+
     def allows(self, starts: ArrayLike, ends: ArrayLike) -> Bools:
         """Which straight legs enter no zone and never leave the area.
 
@@ -64,13 +69,15 @@ class Workspace:
         return [prep(Polygon(zone.vertices)) for zone in self.zones]
 
     def _allowed(self, leg: LineString) -> bool:
-        stays = self._area.covers(leg) or all(
+        return (self._area.covers(leg) or self._from_outside(leg)) and not _entries(
+            leg, self._zones
+        )
+
+    def _from_outside(self, leg: LineString) -> bool:
+        """Whether the leg starts outside the area, and stays in it if it comes in."""
+        return not self._area.covers(Point(leg.coords[0])) and all(
             end > leg.length - ROUNDING for _, end in _stretches(leg, self._area)
         )
-        # From the very edge, a leg that heads out has no stretch inside.
-        first, last = map(Point, leg.coords)
-        stays = stays and (self._area.covers(last) or not self._area.covers(first))
-        return stays and not _entries(leg, self._zones)
 
 
 def _entries(leg: LineString, zones: list[PreparedGeometry[Polygon]]) -> list[float]:

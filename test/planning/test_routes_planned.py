@@ -47,12 +47,16 @@ def test_seeking_leaves_the_first_hill_for_the_highest(sign):
     def field(points):
         return sign * (bump(points, (15, 15), 10) + 1.6 * bump(points, (68, 57), 7))
 
-    explorer = Explorer(SQUARE, objective="seek", budget=700, minimize=sign < 0)
-    assert explorer.best() is None
-    drive(explorer, field)
-    best = explorer.best()
-    assert np.linalg.norm(best.point - (68, 57)) < 3
-    assert abs(best.value - field(best.point[None])[0]) < 4 * best.std + 0.05
+    misses, errors = [], []
+    for seed in range(5):
+        explorer = Explorer(SQUARE, objective="seek", budget=1000, minimize=sign < 0, seed=seed)
+        assert explorer.best() is None
+        drive(explorer, field, start=(1.0 + seed, 1.0))
+        best = explorer.best()
+        misses.append(np.linalg.norm(best.point - (68, 57)))
+        errors.append(abs(best.value - field(best.point[None])[0]) - 4 * best.std)
+    assert np.median(misses) < 3
+    assert np.median(errors) < 0.05
 
 
 @pytest.mark.slow

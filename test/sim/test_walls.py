@@ -5,7 +5,7 @@ import pytest
 from rooms import save_map, save_rooms
 
 from ssp_explorer.planning import Area, routes
-from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.settings import SettingError, Settings
 from ssp_explorer.sim import Field, SimSettings, Simulator, World, run_mission
 from ssp_explorer.sim.baselines import BASELINES, lawnmower
@@ -77,5 +77,5 @@ def test_the_lawnmower_is_the_densest_that_fits():
     lanes = [(0.5, 1), (11.5, 1), (11.5, 3), (0.5, 3), (0.5, 5), (11.5, 5), (11.5, 7), (0.5, 7)]
     np.testing.assert_allclose(route, [(0, 0), *lanes])
     np.testing.assert_allclose(
-        lawnmower(bounds, 52, (0, 0), Ground(Area.from_bounds(bounds))), route
+        lawnmower(bounds, 52, (0, 0), Terrain(Area.from_bounds(bounds)).around(np.zeros(2))), route
     )
