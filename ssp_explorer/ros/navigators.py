@@ -7,9 +7,9 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.mission.locator import Frames
 from ssp_explorer.mission.ports import Goal, Navigator, Status
 from ssp_explorer.mission.poses import Point
-from ssp_explorer.ros.frames import TfFrames
 from ssp_explorer.ros.outputs import WaypointTopic
 from ssp_explorer.settings import SettingError, Settings
 
@@ -110,12 +110,14 @@ def make_navigator(
     node: Node,
     settings: Settings,
     wake: Callable[[], None],
-    frames: TfFrames | None = None,
-    height: Callable[[], float] = float,
+    frames: Frames,
+    height: Callable[[], float],
 ) -> Navigator:
-    """The navigator that `settings` names. It calls `wake` when it has news."""
+    """The navigator that `settings` names. It calls `wake` when it has news.
+
+    `frames` leads into the global frame, and `height` measures the robot's z there.
+    """
     waypoint = WaypointTopic(node, settings.global_frame, height)
-    frames = frames or TfFrames(node, settings.global_frame, 10.0)
     if settings.navigator == "none":
         return SuggestingNavigator(waypoint)
     if settings.navigator == "topic":
