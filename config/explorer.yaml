@@ -65,8 +65,8 @@
     # The frame in tf at which the sensor sits. If empty, that in its messages' header.
     sensor_frame: ""
 
-    # Metres a second beyond which a change of pose is a glitch, unless it persists; 0 takes every
-    # pose as true.
+    # The most metres a second that a change of pose is put down to driving. Below it, jumps are
+    # judged by the speed and noise that the robot has shown; 0 takes every pose as true.
     max_speed: 20.0
 
     # Dotted path to the number in the measurement message, such as data[2] or vector.z. Standard

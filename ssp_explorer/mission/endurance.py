@@ -6,10 +6,11 @@ from collections import deque
 from statistics import median
 
 import numpy as np
+from scipy.optimize import nnls
 
 from ssp_explorer.arrays import Floats
 
-LEGS = 40  # that the speed is measured over
+LEGS = 200  # that the speed is measured over
 DIP = 3.0  # seconds for which a battery's charge may seem to dip under load
 SAMPLE_EVERY = 0.2  # seconds between samples of the charge
 MOST_SAMPLES = 64  # of the charge over the whole mission
@@ -24,10 +25,12 @@ class Pace:
 
     def __init__(self, metres: float = 0.0, seconds: float = 0.0) -> None:
         self._earlier = np.array([metres, seconds])
-        self._legs: deque[Floats] = deque(maxlen=LEGS)  # metres, seconds, and the move in x and y
+        self._legs: deque[Floats] = deque(maxlen=LEGS)  # seconds, and the columns of `_features`
         self._current = np.zeros(2)
         self._finished = np.zeros(2)  # the metres and seconds of `_legs`
-        self._weights = np.zeros(4)
+        self._heading = 0j  # of the last leg
+        self._weights = np.zeros(7)
+        self._least = 0.0  # seconds that a metre took on the quickest leg
 
     def add(self, metres: float, seconds: float) -> None:
         """Count some more of the current leg."""
@@ -35,15 +38,20 @@ class Pace:
 
     def end_leg(self, move: Floats) -> None:
         """Close the current leg, which has moved the robot by the vector `move`."""
-        self._legs.append(np.append(self._current, move))
-        self._current = np.zeros(2)
-        metres, seconds, *moves = np.transpose(self._legs)
-        self._finished = np.array([metres.sum(), seconds.sum()])
-        # Ridge regression: seconds = a * metres + b * stops + c . move, where c is a slope or a
-        # current. The penalty, of about one leg, leaves to `a` what the legs cannot tell apart.
-        features = np.column_stack([metres, np.ones(len(metres)), *moves])
-        penalty = np.diag([1e-9, 0.25, *[0.25 * metres.mean() ** 2 + 1e-9] * 2])
-        self._weights = np.linalg.solve(features.T @ features + penalty, features.T @ seconds)
+        (metres, seconds), heading = self._current, complex(*move)
+        turn = abs(np.angle(heading * self._heading.conjugate()))
+        self._legs.append(np.append(seconds, _features(metres, 1, turn, move)))
+        self._current, self._heading = np.zeros(2), heading
+        legs = np.array(self._legs)
+        times, features = legs[:, 0], legs[:, 1:]
+        self._finished = np.array([features[:, 0].sum(), times.sum()])
+        self._least = float(np.min(times / features[:, 0].clip(1e-9)))
+        # Non-negative ridge regression. The penalty, of about one leg, leaves to the metres what
+        # the legs cannot tell apart.
+        typical = np.sqrt(np.mean(features[:, 0] ** 2))
+        penalty = np.diag([0.0, 1.0, 1.0, *[typical] * 4]) / 2
+        targets = np.append(times, np.zeros(len(penalty)))
+        self._weights = nnls(np.vstack([features, penalty]), targets)[0]
 
     @property
     def speed(self) -> float | None:
@@ -52,9 +60,17 @@ class Pace:
         return float(metres / seconds) if metres > 0 and seconds > 0 else None
 
     def seconds(self, metres: float, stops: float, move: Floats) -> float:
-        """How long a way takes that has this length and so many stops, and ends `move` away."""
-        fitted = float(self._weights @ [metres, stops, *move])
-        return max(fitted, metres / (self.speed or np.inf))
+        """How long a way takes that begins with an about-turn, and ends `move` away."""
+        if not self._finished[0]:
+            return metres / (self.speed or np.inf)
+        return max(
+            float(self._weights @ _features(metres, stops, np.pi, move)), metres * self._least
+        )
+
+
+def _features(metres: float, stops: float, turn: float, move: Floats) -> Floats:
+    """What takes time: distance, stops, turning, and moving against a slope or a current."""
+    return np.array([metres, stops, turn, *move, *-move])
 
 
 class Gauge:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 from ssp_explorer.mission.endurance import Gauge, Pace
 from ssp_explorer.mission.progress import Progress
@@ -11,9 +12,10 @@ from ssp_explorer.settings import Settings
 
 TIME_UP, BATTERY_LOW = "the time is up", "the battery is low"
 
-RESERVE = 0.05  # of the time or the usable charge, which is still left on getting home
-GAUGE_STEP = 0.01  # most batteries report whole percents
-HOME_MARGIN = 1.1  # on the seconds that the way home is expected to take
+# On getting home, the larger of these two is meant to be left.
+RESERVE = 0.05  # of the time or the usable charge
+HOME_MARGIN = 0.15  # of what the way home is expected to take
+GAUGE_STEP = 0.01  # the least reserve of charge, as most batteries report whole percents
 
 
 class Limits:
@@ -35,22 +37,28 @@ class Limits:
         """The limit that ends exploring now, given how long the way home would take."""
         if 0 < settings.budget <= self._progress.travelled:
             return SPENT
-        seconds, limit = self._seconds_left(settings)
-        return limit if seconds <= HOME_MARGIN * seconds_home else None
+        for limit, left, reserve in self._allowances(settings):
+            if left <= seconds_home + max(reserve, HOME_MARGIN * seconds_home):
+                return limit
+        return None
 
     def range(self, settings: Settings) -> tuple[float, str]:
         """The metres that time and battery still allow, and which of them runs out first."""
-        seconds, limit = self._seconds_left(settings)
+        spare = [(left - reserve, limit) for limit, left, reserve in self._allowances(settings)]
+        seconds, limit = min(spare, default=(math.inf, TIME_UP))
         return max(seconds, 1e-9) * (self.pace.speed or math.inf), limit
 
-    def _seconds_left(self, settings: Settings) -> tuple[float, str]:
+    def _allowances(self, settings: Settings) -> Iterator[tuple[str, float, float]]:
+        """Each limit, the seconds of driving that it has left, and how many are its reserve."""
         progress, gauge = self._progress, self._gauge
         homing = settings.return_home and progress.goals_sent > 0
-        time = battery = math.inf
         if settings.time_limit:
-            time = settings.time_limit * (1 - RESERVE * homing) - progress.elapsed
+            left = settings.time_limit - progress.elapsed
+            yield TIME_UP, left, RESERVE * settings.time_limit * homing
         if settings.min_battery and gauge.level is not None:
+            usable = gauge.level - settings.min_battery
             reserve = max(RESERVE * (gauge.full - settings.min_battery), GAUGE_STEP) * homing
-            usable = gauge.level - settings.min_battery - reserve
-            battery = 0.0 if usable < 0 else usable / gauge.drain if gauge.drain else math.inf
-        return min((time, TIME_UP), (battery, BATTERY_LOW))
+            if usable < reserve:
+                yield BATTERY_LOW, 0.0, 0.0
+            elif gauge.drain:
+                yield BATTERY_LOW, usable / gauge.drain, reserve / gauge.drain

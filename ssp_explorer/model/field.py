@@ -25,6 +25,7 @@ from ssp_explorer.model.regression import information
 from ssp_explorer.model.site import Site
 
 STORED_CELLS = 320  # to a side, where no resolution is given
+RESCALED = 8  # times the side, by which new bounds differ if they call for other cells
 MOST_ACROSS = 2**18  # cells across the bounds
 MOST_JOINT = 5000  # points whose joint information can be asked for
 
@@ -47,11 +48,21 @@ class FieldModel:
             size = positive(resolution, "resolution") / 2
         self._intake = Intake(size, box.mean(axis=1))
         self._modelled = 0  # readings that the posterior has been shown
-        self.set_bounds(box)
+        self._derived = resolution is None  # the size of the cells follows from the bounds
+        self._cover(box)
 
     def set_bounds(self, bounds: ArrayLike) -> None:
-        """Cover other bounds, as when the area grows. Every reading and the resolution stay."""
-        box, size = as_bounds(bounds), self._intake.size
+        """Cover other bounds, as when the area grows. Every reading is kept.
+
+        So is the resolution, unless it was derived from bounds of quite another size.
+        """
+        box = as_bounds(bounds)
+        if self._derived and not 1 / RESCALED < side_of(box) / self.side < RESCALED:
+            self._intake = self._intake.regridded(side_of(box) / STORED_CELLS, box.mean(axis=1))
+        self._cover(box)
+
+    def _cover(self, box: Floats) -> None:
+        size = self._intake.size
         if np.diff(box).max() > size * MOST_ACROSS:
             raise ValueError(
                 f"bounds {box.tolist()} are too large for a resolution of {2 * size:g} m: "
@@ -174,7 +185,7 @@ class FieldModel:
     def restore(self, state: Mapping[str, Floats]) -> None:
         """Take on that state and its resolution, in place of every reading so far."""
         self._intake = Intake.restored(state)
-        self.set_bounds(self.bounds)
+        self._cover(self.bounds)
 
     def _places(self, points: ArrayLike) -> tuple[Places, Callable[[Floats], Floats]]:
         """The points as a grid if they are one, and what puts results back in their order."""

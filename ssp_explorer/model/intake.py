@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ssp_explorer.arrays import Floats, as_position, positive
-from ssp_explorer.model.cells import BACKLOG, COLUMNS, REACH, CellStore, summaries_of
+from ssp_explorer.model.cells import BACKLOG, COLUMNS, POSITION, REACH, CellStore, summaries_of
 from ssp_explorer.model.spikes import SpikeGate
 
 LARGEST_VALUE = 1e100  # squares of larger ones could overflow
@@ -71,6 +71,14 @@ class Intake:
         intake._store.add(state["cells"].reshape(-1, COLUMNS).copy())
         intake._gate.restore(state)
         return intake
+
+    def regridded(self, size: float, centre: Floats) -> Intake:
+        """An intake of other cells, which holds the summaries of these."""
+        other, cells = Intake(size, centre), self.store.level(0).summaries.copy()
+        cells[:, POSITION] += self.anchor - other.anchor
+        other._store.add(cells[np.abs(cells[:, POSITION]).max(axis=1, initial=0) < REACH * size])
+        other.readings, other.dropped, other._odometer = self.readings, self.dropped, self._odometer
+        return other
 
     def _check_room(self, points: Floats) -> None:
         table = self.store.level(0)

@@ -39,8 +39,8 @@ class SensingSettings(Group):
     )
     max_speed: float = setting(
         20.0,
-        "Metres a second beyond which a change of pose is a glitch, unless it persists; 0 takes "
-        "every pose as true.",
+        "The most metres a second that a change of pose is put down to driving. Below it, jumps "
+        "are judged by the speed and noise that the robot has shown; 0 takes every pose as true.",
         minimum=0,
     )
     measurement_field: str = setting(

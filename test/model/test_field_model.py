@@ -235,3 +235,16 @@ def test_first_readings_that_are_judged_anew_do_not_break_a_model_in_use(seed):
     for index, value in enumerate(values):
         model.update([(3.0 * min(index, 3), 1.0)], [value])
         assert np.isfinite(model.predict([(5, 5)])).all()
+
+
+@pytest.mark.parametrize("mistake", [1e-4, 100])
+def test_bounds_that_were_in_other_units_leave_no_trace_on_the_resolution(mistake):
+    points = np.random.default_rng(0).uniform(0, 10, (400, 2))
+    values = np.sin(points).sum(axis=1)
+    mended, right = FieldModel([(0, 10 * mistake)] * 2), FieldModel([(0, 10)] * 2)
+    for model in (mended, right):
+        model.update(points[:1], values[:1])
+        model.set_bounds([(0, 10)] * 2)
+        model.update(points[1:], values[1:])
+    assert mended.readings == 400
+    np.testing.assert_allclose(mended.predict(points)[0], right.predict(points)[0], atol=0.01)
