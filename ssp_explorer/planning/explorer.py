@@ -20,13 +20,13 @@ from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.strategy import PLACES, Strategy
 from ssp_explorer.planning.surroundings import Surroundings
 from ssp_explorer.planning.track import Track
+from ssp_explorer.planning.unseen import Unseen
 
 OBJECTIVES = ("map", "seek", "ssp_mi")
 SPENT = "the budget is spent"
 ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
 ARRIVED = 1 / 8  # sides from a goal, at most, at which a robot may think that it is there
 REVISED = 0.15  # of the distance left; a budget that has moved by more calls for a new plan
-TRUSTED = 3.0  # sides to drive before the uncertainty may end a mission
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
 
 
@@ -35,9 +35,10 @@ class Explorer:
 
     `objective` is "map" (learn the whole field), "seek" (find its maximum, or with `minimize` its
     minimum) or "ssp_mi" (the paper's Algorithm 1). The mission ends after `budget` metres, or
-    when the standard deviation is under `target_uncertainty` on 95% of the ground. With
-    `return_home`, its last goals lead back to where it began, within the budget. Goals keep
-    `clearance` metres from obstacles, and lie between `min_leg` and `max_leg` from the robot.
+    when the standard deviation is under `target_uncertainty` on 95% of the ground and the robot
+    has passed close to all of it. With `return_home`, its last goals lead back to where it began,
+    within the budget. Goals keep `clearance` metres from obstacles, and lie between `min_leg` and
+    `max_leg` from the robot. No leg enters a `keep_out` zone or leaves the area.
     """
 
     def __init__(
@@ -138,9 +139,14 @@ class Explorer:
         self._advance(ground, here, travelled)
         legs = self._legs(ground, here)
         shortest, home = legs.shortest, legs.home
-        self.finished = self.finished or self._reason_to_stop(legs)
+        if not self.finished and legs.spare < shortest:
+            self.finished = SPENT
         for _ in range(0 if self.finished else ATTEMPTS):
-            wanted, *later = self._choose(legs)
+            unseen = self._unseen(legs)
+            if unseen and not len(unseen.places):
+                self.finished = "the uncertainty target is met"
+                break
+            wanted, *later = self._choose(legs, unseen)
             if (way := ground.way(here, wanted)) is not None:
                 part = legs.affordable(way)
                 if np.linalg.norm(part[-1] - here) < shortest:
@@ -227,21 +233,23 @@ class Explorer:
         left = self.budget - self.travelled
         return Legs(ground, here, left, home, shortest, longest, *self._avoided, tolerance)
 
-    def _reason_to_stop(self, legs: Legs) -> str | None:
-        if legs.spare < legs.shortest:
-            return SPENT
-        trusted = self.model.readings and self.travelled >= TRUSTED * legs.ground.side
-        if self.target_uncertainty and trusted:
+    def _unseen(self, legs: Legs) -> Unseen | None:
+        """What is left to look at, once the model thinks that the uncertainty target is met."""
+        if self.target_uncertainty and self.model.readings:
+            self._track.stops.append(legs.here)
             variance = self.model.predict(legs.ground.places(PLACES), noise=False)[1]
-            if np.quantile(variance, 0.95) <= self.target_uncertainty**2:
-                return "the uncertainty target is met"
+            if max(np.quantile(variance, 0.95), variance.mean()) <= self.target_uncertainty**2:
+                return Unseen(self.model, self._track, legs)
         return None
 
-    def _choose(self, legs: Legs) -> Floats:
-        """The objective's goal and any that would follow it, as (k, 2)."""
-        if self.objective != "ssp_mi":
+    def _choose(self, legs: Legs, unseen: Unseen | None) -> Floats:
+        """The next goal and any that would follow it, as (k, 2). Unseen ground comes first."""
+        if unseen and unseen.few:
+            return unseen.goal()[None]
+        if unseen or self.objective != "ssp_mi":
+            curiosity = 1.0 if unseen else self.curiosity
             return self._strategy.choose(
-                legs, curiosity=self.curiosity, sign=self._sign, travelled=self.travelled
+                legs, curiosity=curiosity, sign=self._sign, travelled=self.travelled
             )
         goals = legs.offered(legs.ground.places(PLACES))[0]
         mean, variance = self.model.predict(goals)

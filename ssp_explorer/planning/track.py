@@ -14,6 +14,7 @@ class Track:
     def __init__(self, model: FieldModel) -> None:
         self._model = model
         self._blind: set[tuple[float, float]] = set()
+        self.stops: list[Floats] = []  # where goals were asked for; coarse cells may not show them
 
     def note_blind(self, points: Floats) -> None:
         """Remember (n, 2) places without a value, so that they are not sought out for ever."""
