@@ -108,6 +108,7 @@ class Nav2Link:
         self._action = action
         self._on_list, self._on_result = on_list, on_result
         self._listed: dict[bytes, int] = {}
+        self._informed = False  # whether anything has been heard of this server's goals
         self._followed: set[bytes] = set()  # whose results are awaited
         self._cancels: dict[bytes, float] = {}  # when each was last asked for
         self._cancels_answered: set[bytes] = set()
@@ -179,7 +180,7 @@ class Nav2Link:
             self._probe(now)
         elif self._found < math.inf:
             self._found = self._pinged = math.inf
-            self._listed = {}
+            self._listed, self._informed = {}, False
             self._give_up()
         running = self.running()
         self._results.keep({*running, *self._followed, _PING})
@@ -231,7 +232,10 @@ class Nav2Link:
     def _on_statuses(self, message: Any) -> None:
         listed = {goal_id_of(item): item.status for item in message.status_list}
         self.accepted = {goal_id_of(item): accepted_at(item) for item in message.status_list}
-        new = listed.keys() - self._listed.keys()
+        self._take_list(listed)
+
+    def _take_list(self, listed: dict[bytes, int]) -> None:
+        new, self._informed = listed.keys() - self._listed.keys(), True
         self._listed, self._heard = listed, time.monotonic()
         self._on_list(new)
 
@@ -239,3 +243,5 @@ class Nav2Link:
         self._gate.shut = True
         self._heard, self._pinged = time.monotonic(), math.inf
         self.distance = (bytes(message.goal_id.uuid), message.feedback.distance_remaining)
+        if not self._informed:  # The latched list can take seconds, and this goal is running now.
+            self._take_list({self.distance[0]: GoalStatus.STATUS_EXECUTING})

@@ -186,7 +186,9 @@ def test_a_server_that_dies_restarts_or_leaves_is_a_fault(rig, server, navigator
     rig.wait(lambda: "no action server" in (navigator.problem() or ""))
 
 
-def test_an_operators_goal_from_before_the_start_is_respected(rig, server):
+@pytest.mark.parametrize("listing", [True, False], ids=["listed", "feedback only"])
+def test_an_operators_goal_from_before_the_start_is_respected(rig, server, listing):
+    server.listing = listing
     theirs = server.operator()
     assert connect(rig).taken_over() and not theirs.cancel_asked
 
