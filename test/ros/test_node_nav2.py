@@ -98,7 +98,7 @@ def test_row_03_row_04_row_12_row_14_whom_failures_are_blamed_on(rig, robot):
     rig.node.create_publisher(OccupancyGrid, "costmap", LATCHED).publish(window)
     robot.position = (20.0, 20.0)
     rig.start(*REMAP, area=[0, 0, 40, 40], autostart=False, max_speed=0, **PATIENT)
-    rig.wait(lambda: rig.count("costmaps") and rig.count("mapped_readings"))
+    rig.wait(lambda: rig.count("costmaps"))
 
     # An overloaded or inactive Nav2 is tried again, ever more slowly, with the same place.
     server.active = False

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from action_msgs.srv import CancelGoal
 from ros_rig import AREA, PATIENT, point_of
 from scripted_nav2 import ABORTED, ACCEPTED_AT, SUCCEEDED, OtherAction, ScriptedNav2
@@ -17,6 +18,7 @@ def linger(rig, seconds):
     rig.wait(lambda: time.monotonic() > until)
 
 
+@pytest.mark.slow
 def test_cancelling_all_goals_pauses_the_node(rig, robot):
     rig.start(area=AREA, resume_after=0.1, **PATIENT)
     client = rig.node.create_client(CancelGoal, "navigate_to_pose/_action/cancel_goal")
@@ -29,6 +31,7 @@ def test_cancelling_all_goals_pauses_the_node(rig, robot):
     rig.wait(lambda: len(robot.goals) == 2)
 
 
+@pytest.mark.slow
 def test_the_node_yields_to_nav2s_other_actions(rig, robot):
     server = ScriptedNav2(rig.node, ACTION)
     names = ["follow_waypoints", "follow_gps_waypoints", "dock_robot", "undock_robot"]
