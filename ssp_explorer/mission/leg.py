@@ -67,10 +67,11 @@ class Leg:
                 self._nearest[index], self._progressed = distance, now
         return now - self._progressed
 
-    def strayed(self, outside: float, in_zone: float) -> str | None:
-        """Where the robot has gone that it must not, given its `trespass`."""
+    def strayed(self, workspace: Workspace, position: Point) -> str | None:
+        """Where the robot has gone that it must not."""
+        outside, in_zone = trespass(position, workspace.area, workspace.zones)
         self._least = [min(self._least[0], outside), min(self._least[1], in_zone)]
-        if outside > self._least[0] + self._margin:
+        if outside > self._least[0] + self._margin and workspace.area.contains(self.goal.point)[0]:
             return "the robot left the area"
         if in_zone > (self._least[1] and self._least[1] + self._margin):
             return "the robot entered a keep-out zone"

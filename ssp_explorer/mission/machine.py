@@ -87,6 +87,7 @@ class Mission:
         self._trusted: Area | None = None  # an area whose units are beyond doubt
         self._doubt: str | None = None  # about the units of any other
         self._leg: Leg | None = None
+        self._last_goal: Point = (math.inf, math.inf)
         self._detour = 0.0  # metres by which the way home exceeds a straight line
         self._set_out_at = 0.0  # metres travelled before the leg
         self._last: Situation | None = None
@@ -245,7 +246,8 @@ class Mission:
             if self._doubt:
                 return self._doubt
             self._trusted = area if situation.costmap else None
-        outside = trespass(position, area, ())[0]
+        # The way in may lead round a zone, and farther out for a while.
+        outside = min(trespass(position, area, ())[0], math.dist(position, self._last_goal))
         if self._navigator.drives and outside > self.settings.longest_leg(area.side):
             return "the robot is farther from the area than max_leg"
         return self._navigator.problem()
@@ -350,7 +352,7 @@ class Mission:
     def _send(self, position: Point, point: Point) -> None:
         self._leg = Leg(self._now, position, point, self.settings.goal_tolerance)
         self.progress.goals_sent += 1
-        self._set_out_at = self.progress.travelled
+        self._set_out_at, self._last_goal = self.progress.travelled, point
         self._navigator.send(self._leg.goal)
         verb = "heading for" if self._navigator.drives else "suggesting"
         why = f" on the way home, as {self.ending}" if self.ending else ""
@@ -369,7 +371,7 @@ class Mission:
             self._yield()
         elif status is Status.CANCELED:
             self.pause("someone else cancelled the goal: call ~/resume")
-        elif where := leg.strayed(*trespass(position, area, workspace.zones)):
+        elif where := leg.strayed(workspace, position):
             self._fail(area, leg, Status.UNREACHABLE, where)
         elif leg.crosses_zone(workspace, self._navigator.path()):
             self._fail(area, leg, Status.UNREACHABLE, "the path crosses a keep-out zone")

@@ -87,8 +87,8 @@ def _spin(
         deadline = time.monotonic() + _CANCEL_WITHIN
         while not explorer.stopped() and time.monotonic() < deadline:
             spin_once()
-        saved: object = explorer.close()  # type: ignore[func-returns-value, unused-ignore]
-    return _NOT_SAVED if saved is False else 0
+        saved = explorer.close()
+    return 0 if saved else _NOT_SAVED
 
 
 def _refuse(reason: str) -> int:

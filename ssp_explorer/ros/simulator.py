@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import signal
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ from tf2_msgs.msg import TFMessage
 from ssp_explorer.arrays import Floats
 from ssp_explorer.mission.maps import MapGrid
 from ssp_explorer.planning import Obstacles
+from ssp_explorer.ros.arguments import quote_text
 from ssp_explorer.ros.grids import grid_message
 from ssp_explorer.ros.outputs import LATCHED
 from ssp_explorer.ros.poses import pose_message
@@ -151,7 +154,9 @@ def main() -> int:
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: received.append(number))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    with tempfile.TemporaryDirectory(prefix="ssp_explorer_") as scratch:
+        arguments = quote_text(sys.argv, NODE_SPECS, Path(scratch))
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = SimulatorNode()
     except ValueError as error:
