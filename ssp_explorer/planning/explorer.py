@@ -207,7 +207,7 @@ class Explorer:
         """Account for the distance since the last call."""
         if travelled is None:
             travelled = self.travelled + sum(ground.driven(last, here) for last in self.plan[:1])
-        self._arrivals.note(here, min(ARRIVED * ground.side, self.home_within))
+        self._arrivals.note(here, min(ARRIVED * self.area.side, self.home_within))
         self._strategy.account(travelled - self.travelled, self.curiosity, ground.side)
         self.travelled = travelled
         # An area that follows the known free space changes too often to drop the route for.

@@ -67,7 +67,8 @@ class Ground:
 
     def driven(self, start: Floats, end: Floats) -> float:
         """The metres that a robot is taken to have driven from one place to another."""
-        if not self.mapped and self.workspace.allows(start, end)[0]:
+        among_obstacles = self.mapped and self.workspace.contains(end)
+        if not among_obstacles and self.workspace.allows(start, end)[0]:
             return float(np.linalg.norm(end - start))
         return float(self.distances(start[None], end[None])[0, 0])
 

@@ -86,7 +86,7 @@ class Legs:
             if entry is not None:
                 yield entry[1:2][self.usable(entry[1:2])]
         # A short way may run along the very edge, or between the cells.
-        yield stops[usable & (ground.passable(stops) | self._between_cells(stops))]
+        yield stops[usable & self._drivable(stops)]
         if not ground.workspace.allows(self.here, way[-1])[0]:  # it turns within the shortest leg
             yield self._round_corner(way)
             yield way[1:-1][replace(self, shortest=self.tolerance).usable(way[1:-1])]
@@ -99,17 +99,19 @@ class Legs:
         stops = routes.points_at(way, np.union1d(distances, posts[posts < distances[-1]])[1:])
         return np.vstack([stops[:-1], way[-1]]) if parts == 1 else stops
 
-    def _between_cells(self, points: Floats) -> Bools:
-        """Which points are known to be drivable without the cells."""
+    def _drivable(self, points: Floats) -> Bools:
+        """Which points are passable or, with no obstacles to hit, permitted between the cells."""
         ground = self.ground
-        return np.array([not ground.mapped and ground.workspace.contains(p) for p in points], bool)
+        between = [not ground.mapped and ground.workspace.contains(point) for point in points]
+        return np.asarray(ground.passable(points) | np.array(between, dtype=bool))
 
     def _round_corner(self, way: Floats) -> Floats:
         """Places just over the shortest leg away from which the way's end is in sight."""
         ground, step = self.ground, 1.01 * self.shortest
         angles = np.linspace(0, 2 * np.pi, BEARINGS, endpoint=False)
         ring = self.here + step * np.column_stack([np.cos(angles), np.sin(angles)])
-        ring = ring[self.usable(ring) & ground.passable(ring)]
+        outside = not ground.workspace.contains(way[1])  # and so on a detour that leads in
+        ring = ring[self.usable(ring) & (outside | self._drivable(ring))]
         ring = ring[ground.detours.roomy(ring, way[-1])]
         if len(ring) and not self.tolerance:  # else a shorter leg might not move the robot
             ring = ring[step + self.way_home(ring) <= self.left]

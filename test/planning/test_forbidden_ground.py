@@ -153,6 +153,12 @@ def test_goals_lie_outside_the_area_only_while_no_straight_way_leads_in():
     assert LineString(route).distance(yard) > 0.1
 
 
+def test_a_robot_that_stops_short_gets_round_a_zone_and_into_the_area():
+    area, yard = box(0, 0, 12, 8), box(-4, 2, -1, 6).difference(box(-5, 2.1, -1.1, 5.9))
+    route = survey(area, [yard], (-2, 4), short_by(0.25), budget=60, max_leg=1.5)
+    assert widest_gap(route, area) < 3
+
+
 def test_a_robot_that_is_fenced_in_is_told_so():
     walls = [box(-9, 4, -2, 16).difference(box(-10, 5, -3, 15)), box(-9, 4, -8, 16)]
     with pytest.raises(NoGoal):
