@@ -252,6 +252,7 @@ class Explorer:
                 legs, curiosity=curiosity, sign=self._sign, travelled=self.travelled
             )
         goals = legs.offered(legs.ground.places(PLACES))[0]
+        goals = goals[self._track.promising(goals)]
         mean, variance = self.model.predict(goals)
         return goals[[self._rule.choose(self._sign * mean, variance)]]
 

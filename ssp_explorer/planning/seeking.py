@@ -96,6 +96,8 @@ class Seeker:
         radii = side * np.geomspace(CLOSEST, NEAR, NEARBY)[:, None]
         close = around + radii * np.column_stack([np.cos(angles), np.sin(angles)])
         goals, distances = offered(np.vstack([ground.places(PIXELS**2), *close]))
+        promising = self._track.promising(goals)
+        goals, distances = goals[promising], distances[promising]
 
         # Legs are judged on a grid that the model keeps fresh, and goals nearby one by one.
         box = ground.area.bounds

@@ -126,3 +126,14 @@ def test_the_best_place_is_inside_the_area():
     explorer, points = Explorer([(0, 60), (0, 100)]), lanes(8)
     explorer.observe(points, points[:, 0])
     assert 55 < explorer.best().point[0] <= 60
+
+
+@pytest.mark.parametrize("objective", ["seek", "ssp_mi"])
+def test_the_search_for_a_peak_keeps_off_ground_that_gave_no_readings(objective):
+    points, blind = lanes(12), []
+    for seed in range(3):
+        explorer = Explorer(SQUARE, objective=objective, seed=seed)
+        values = noisy(points[:, 0] / 50, seed=seed)  # it rises towards the blind half
+        explorer.observe(points, np.where(points[:, 0] < 50, values, np.nan))
+        blind.append(explorer.next_waypoint((10, 50), travelled=1200)[0] > 55)
+    assert not any(blind)
