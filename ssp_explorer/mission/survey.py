@@ -111,7 +111,9 @@ class Survey:
         if goal is None:
             return Plan(ending=ending, refuge=refuge)
         route = tuple((x, y) for x, y in explorer.plan.tolist())
-        detours = (explorer.distance_home(p) - math.dist(p, explorer.home) for p in (here, goal))
+        detours = (
+            explorer.distance_home(here, p) - math.dist(p, explorer.home) for p in (here, goal)
+        )
         waypoint = float(goal[0]), float(goal[1])
         return Plan(waypoint, route, ending=ending, detour=max(0.0, *detours), refuge=refuge)
 

@@ -161,14 +161,16 @@ class Explorer:
             raise NoGoal("every way ahead is being avoided or has no free ground")
         return None if home is None else self._go_home(legs, home)
 
-    def distance_home(self, position: ArrayLike) -> float:
-        """The metres of the budget that are kept in hand at `position` for the way home.
+    def distance_home(self, position: ArrayLike, later: ArrayLike | None = None) -> float:
+        """The metres that a robot at `position` keeps in hand for the way home.
 
-        It is 0 without `return_home`. Raises `NoGoal` if there is no free ground.
+        With `later`, they are those from that place instead. It is 0 without `return_home`.
+        Raises `NoGoal` if there is no free ground.
         """
         here = as_position(position)
         ground = self._surroundings.ground(self.area, here, known_only=self.known_only)
-        return float(self._legs(ground, here).way_home(here[None])[0])
+        start = here if later is None else as_position(later, "later")
+        return float(self._legs(ground, here).way_home(start[None])[0])
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
