@@ -29,17 +29,17 @@
     # budget: 0.0
 
     # Stop when the map's standard deviation, in the sensor's units, is below this on 95% of the
-    # ground; 0 for no target. With log_scale it is a share of the value.
+    # ground, and no ground is unseen; 0 for no target. With log_scale it is a share of the value.
     # target_uncertainty: 0.0
 
     # End where the mission began, within the budget.
     # return_home: false
 
     # Finest detail to model, in metres; 0 derives it from the area.
-    resolution: 0.0
+    # resolution: 0.0
 
     # The SSP frequencies of the model.
-    encoder: lattice
+    # encoder: lattice
 
     # Seed of all random choices.
     seed: 0
@@ -88,17 +88,17 @@
     # Label of the readings' units after scaling, such as ppm.
     # units: ""
 
-    # Model the logarithm, as suits concentrations. Maps stay in real units.
+    # Model the logarithm, as suits concentrations. MapSnapshot stay in real units.
     log_scale: false
 
     # With log_scale, lower readings count as this. Set it to the detection limit.
     log_floor: 0.001
 
     # Seconds from the sensor's being at a place to that reading's stamp.
-    sensor_delay: 0.0
+    # sensor_delay: 0.0
 
     # Seconds that the sensor takes to show 63% of a step, which is undone.
-    sensor_response: 0.0
+    # sensor_response: 0.0
 
     # Seconds without a pose after which the robot is stopped.
     pose_timeout: 2.0

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-
-from ssp_explorer.mission.locator import Reading
-from ssp_explorer.mission.machine import Mission, Situation, State
-from ssp_explorer.mission.ports import Status
+from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.survey import Survey
+
+from ssp_explorer.mission.navigator import GoalStatus
+from ssp_explorer.mission.state_machine import Mission, State
 from ssp_explorer.planning import Area
+from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 
@@ -42,7 +43,7 @@ class Trial:
             valid = self.now - self.last_valid <= self.settings.sensor_timeout
             here, charge = tuple(self.position.tolist()), self.battery(self)
             self.mission.step(
-                Situation(self.now, here, True, self.metres, battery=charge, sensor_valid=valid)
+                RobotState(self.now, here, True, self.metres, battery=charge, sensor_valid=valid)
             )
             if self.mission.state is State.FINISHED:
                 break
@@ -68,7 +69,7 @@ class Trial:
     def poll(self, position=None):
         if position is None:
             return self.plan
-        return Status.ACTIVE if self.goal else Status.SUCCEEDED
+        return GoalStatus.ACTIVE if self.goal else GoalStatus.SUCCEEDED
 
     def send(self, goal):
         self.goal = goal

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.planning import Best
-from ssp_explorer.results.findings import Findings, Places, Validation
+from ssp_explorer.results.findings import FitResult, Places, Validation
 
 
 def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
@@ -19,7 +19,7 @@ def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
     mean[: height // 5, : width // 5] = std[: height // 5, : width // 5] = np.nan
     along = np.linspace(0, 1, 1000)
     shares = np.column_stack([0.25 + 0.7 * along, 0.5 + 0.45 * np.sin(25 * along)])
-    findings = Findings(
+    findings = FitResult(
         title="survey.csv",
         description="Columns x, y and temperature",
         quantity="temperature",

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ssp_explorer.mission.resuming import KEPT
+from ssp_explorer.mission.record import KEPT
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import SPECS, SettingError, Settings, add_arguments, reference
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.logs import bag, table
+from ssp_explorer.formats import bag, table
 from ssp_explorer.planning.batch import MOST
 from ssp_explorer.results import export
-from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.findings import FitResult
 from ssp_explorer.results.fit import Fitted, Report, conclude, fit
 from ssp_explorer.results.numbers import figures
 from ssp_explorer.results.runs import fit_run, state_file
@@ -167,7 +167,7 @@ def _in_metres(places: Floats, geographic: bool, fitted: Fitted) -> Floats:
     return fitted.datum.to_metres(places)
 
 
-def _summary(findings: Findings) -> str:
+def _summary(findings: FitResult) -> str:
     dropped = "".join(f"; {count:,} dropped: {why}" for why, count in findings.dropped.items())
     ((x, y), value, std), units = findings.peak, f" {findings.units}".rstrip()
     best = "Minimum:" if findings.minimize else "Peak:"

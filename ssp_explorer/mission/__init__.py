@@ -1,1 +1,1 @@
-"""What the robot is doing and where its readings were taken, with no ROS and no clock."""
+"""Runs a mission without ROS. `mission.Mission.step` is the place to start reading."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp_explorer.mission.locator import Transform, normalised
+from ssp_explorer.geometry.transforms import Transform, normalised
 from ssp_explorer.planning import Obstacles
 
 _LEVEL = 0.95  # the least cosine of a grid's tilt

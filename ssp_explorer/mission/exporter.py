@@ -9,10 +9,10 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
-from ssp_explorer.mission.recorder import Recorder
+from ssp_explorer.mission.futures import Logger
 
 
 def results_path(state_file: Path) -> Path:
@@ -20,46 +20,43 @@ def results_path(state_file: Path) -> Path:
     return state_file.with_name(f"{state_file.stem}.results")
 
 
-def export_run(
-    recorder: Recorder, succeeded: Callable[[str], object], failed: Callable[[str], object]
-) -> threading.Thread:
-    """Save and export in the background, and then tell one of the two what happened."""
+class Export:
+    """One export, which is `running` from now until `logger` is told how it went."""
 
-    def work() -> None:
-        folder, error = results_path(recorder.path), recorder.save()
+    def __init__(self, logger: Logger) -> None:
+        self.running = True
+        self._logger = logger
+
+    def start(self, saved: Future[Path]) -> None:
+        """Wait until the run is saved, and start the process."""
         try:
-            error = error or _fit(recorder.path, folder)
-        except OSError as problem:
-            error = str(problem)
-        if error:
-            failed(f"the results were not exported: {error}")
+            state_file = saved.result()
+            folder = results_path(state_file)
+            # A file rather than a pipe, which would break the process once the node has gone.
+            output = state_file.with_name(f".{state_file.name}.export.log")
+            with output.open("w") as file:
+                process = subprocess.Popen(
+                    [sys.executable, "-m", "ssp_explorer.cli", "fit", state_file, "--out", folder],
+                    stdin=subprocess.DEVNULL,
+                    stdout=file,
+                    stderr=file,
+                    env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                    start_new_session=True,
+                )
+        except OSError as error:
+            self._fail(str(error))
         else:
-            succeeded(f"the results are in {folder}")
+            threading.Thread(
+                target=self._await, args=(process, output, folder), daemon=True
+            ).start()
 
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    return thread
+    def _await(self, process: subprocess.Popen[bytes], output: Path, folder: Path) -> None:
+        if status := process.wait():
+            self._fail((output.read_text().strip().splitlines() or [f"status {status}"])[-1])
+        else:
+            self.running = False
+            self._logger.info(f"the results are in {folder}")
 
-
-def _fit(state_file: Path, folder: Path) -> str | None:
-    command = [
-        sys.executable,
-        "-m",
-        "ssp_explorer.cli",
-        "fit",
-        str(state_file),
-        "--out",
-        str(folder),
-    ]
-    # A file rather than a pipe, which would break the process once the node has gone.
-    with state_file.with_name(f".{state_file.name}.export.log").open("w+") as log:
-        status = subprocess.call(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,
-        )
-        log.seek(0)
-        return (log.read().strip().splitlines() or [f"status {status}"])[-1] if status else None
+    def _fail(self, cause: str) -> None:
+        self.running = False
+        self._logger.error(f"the results were not exported: {cause}")

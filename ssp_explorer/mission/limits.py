@@ -5,6 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
+from ssp_explorer.arrays import Point
+from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.endurance import Gauge, Pace
 from ssp_explorer.mission.progress import Progress
 from ssp_explorer.planning.explorer import SPENT
@@ -24,6 +28,7 @@ class Limits:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self.pace = Pace(progress.travelled, progress.elapsed)
+        self.detour = 0.0  # metres by which the way home exceeds a straight line
         self._gauge = Gauge(progress.drain)
 
     def measure(self, metres: float, seconds: float, charge: float | None, driving: bool) -> None:
@@ -33,11 +38,14 @@ class Limits:
         self._gauge.add(charge, seconds, driving=driving)
         self._progress.drain = self._gauge.drain
 
-    def reached(self, settings: Settings, seconds_home: float) -> str | None:
-        """The limit that ends exploring now, given how long the way home would take."""
+    def reached(
+        self, settings: Settings, workspace: Workspace | None, position: Point | None
+    ) -> str | None:
+        """The limit that ends exploring now, for a robot that was last seen at `position`."""
         if 0 < settings.budget <= self._progress.travelled:
             return SPENT
         for limit, left, reserve in self._allowances(settings):
+            seconds_home = self._seconds_home(settings, workspace, position)
             if left <= seconds_home + max(reserve, HOME_MARGIN * seconds_home):
                 return limit
         return None
@@ -47,6 +55,22 @@ class Limits:
         spare = [(left - reserve, limit) for limit, left, reserve in self._allowances(settings)]
         seconds, limit = min(spare, default=(math.inf, TIME_UP))
         return max(seconds, 1e-9) * (self.pace.speed or math.inf), limit
+
+    def named(self, finish_reason: str, settings: Settings) -> str:
+        """The planner knows time and battery only as metres, so name what is really spent."""
+        metres, limit = self.range(settings)
+        left = (settings.budget or math.inf) - self._progress.travelled
+        return limit if finish_reason == SPENT and metres < left else finish_reason
+
+    def _seconds_home(
+        self, settings: Settings, workspace: Workspace | None, position: Point | None
+    ) -> float:
+        home = self._progress.home if self._progress.goals_sent else None
+        if not (settings.return_home and home and workspace and position):
+            return 0.0
+        metres = math.dist(position, home) + self.detour
+        stops = 1 + metres / settings.longest_leg(workspace.area.side)
+        return self.pace.seconds(metres, stops, np.subtract(home, position))
 
     def _allowances(self, settings: Settings) -> Iterator[tuple[str, float, float]]:
         """Each limit, the seconds of driving that it has left, and how many are its reserve."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
+from ssp_explorer.arrays import Point
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.mission.costmap import Costmap
-from ssp_explorer.mission.poses import Point
-from ssp_explorer.planning import Area
 from ssp_explorer.planning.obstacles import LETHAL
 from ssp_explorer.planning.surroundings import CENTRED
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ssp_explorer.mission.poses import Point
+from ssp_explorer.arrays import Point
+from ssp_explorer.saved.journal import Record
 
 
 @dataclass
@@ -19,11 +20,19 @@ class Progress:
     goals_failed: int = 0
     drain: float = 0.0  # the fraction of the battery that a second of driving takes
     paused: str | None = None  # why an operator has paused the mission
-    recalled: bool = False  # an operator has called the robot home
-    ending: str | None = None  # why exploring has stopped; the way home may remain
-    finished: str | None = None  # how the mission ended
+    called_home: bool = False  # an operator has called the robot home
+    finish_reason: str | None = None  # why exploring has stopped; the way home may remain
+    outcome: str | None = None  # how the mission ended
+
+    @classmethod
+    def from_record(cls, record: Record) -> Progress:
+        """The progress in a run's record, or that of a new mission if it has none."""
+        progress = cls(**record.get("progress", {}))
+        if progress.home is not None:
+            progress.home = float(progress.home[0]), float(progress.home[1])
+        return progress
 
     @property
     def orders(self) -> tuple[object, ...]:
         """What keeps the robot from exploring, which must reach the disk without delay."""
-        return self.paused, self.recalled, self.ending, self.finished
+        return self.paused, self.called_home, self.finish_reason, self.outcome

@@ -1,6 +1,8 @@
 """`FieldModel`: a map of a scalar field, with honest uncertainty and nothing to tune."""
 
+import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +18,7 @@ from ssp_explorer.arrays import (
     positive,
     side_of,
 )
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.model.cells import HIGH, LOW, POSITION, VALUE
 from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.intake import Intake
@@ -23,6 +26,7 @@ from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.posterior import Posterior
 from ssp_explorer.model.regression import information
 from ssp_explorer.model.site import Site
+from ssp_explorer.saved.run import SavedRun, read_run, state_path
 
 STORED_CELLS = 320  # to a side, where no resolution is given
 RESCALED = 8  # times the side, by which new bounds differ if they call for other cells
@@ -50,6 +54,41 @@ class FieldModel:
         self._modelled = 0  # readings that the posterior has been shown
         self._derived = resolution is None  # the size of the cells follows from the bounds
         self._cover(box)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "FieldModel":
+        """The model of a run that the node saved, from the run's folder or its state file.
+
+        It holds every reading that reached the disk. A run with `log_scale` is a model of the
+        logarithms. Raises a `ValueError` that says what is wrong with the file.
+        """
+        file = state_path(Path(path).expanduser())
+        try:
+            return cls.of_run(read_run(file))
+        except (ValueError, LookupError) as error:
+            raise ValueError(f"cannot load '{file}': {error}") from None
+
+    @classmethod
+    def of_run(cls, run: SavedRun) -> "FieldModel":
+        """The model that a saved run had when it was last written to."""
+        arrays, backlog, settings = run.state.model, run.state.backlog, run.record["settings"]
+        if corners := run.record.get("area"):
+            bounds = Area(corners).bounds
+        elif len(backlog):  # The run never had an area.
+            bounds = np.column_stack([backlog.position.min(axis=0), backlog.position.max(axis=0)])
+            bounds += np.array([-1, 1]) * max(np.diff(bounds).max() / 20, 1.0)
+        else:
+            raise ValueError("it has neither an area nor a reading")
+        model = cls(
+            arrays["bounds"] if arrays else bounds,
+            resolution=settings.get("resolution") or None,
+            encoder=settings.get("encoder", "lattice"),
+        )
+        if arrays:
+            model.restore(arrays)
+            model.set_bounds(bounds)
+        model.update(backlog.position, backlog.value, backlog.time)
+        return model
 
     def set_bounds(self, bounds: ArrayLike) -> None:
         """Cover other bounds, as when the area grows. Every reading is kept.

@@ -1,10 +1,10 @@
 """Where to go next."""
 
-from ssp_explorer.planning.area import Area
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.explorer import OBJECTIVES, Explorer
 from ssp_explorer.planning.obstacles import Obstacles
 from ssp_explorer.planning.seeking import Best
-from ssp_explorer.planning.workspace import Workspace
 
 __all__ = ["OBJECTIVES", "Area", "Best", "Explorer", "NoGoal", "Obstacles", "Workspace"]

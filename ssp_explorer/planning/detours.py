@@ -10,8 +10,8 @@ from shapely.geometry.base import BaseGeometry
 from shapely.ops import unary_union
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.planning.area import Area
-from ssp_explorer.planning.workspace import Workspace
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.workspace import Workspace
 
 BERTHS = 1e-2, 1e-3, 1e-4, 1e-5  # sides by which a detour passes corners: the widest that fits
 NEAREST, SPREAD = 48, 160  # of many possible ends, how many of each kind are tried

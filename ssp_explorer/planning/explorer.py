@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_explorer.arrays import Floats, as_floats, as_points, as_position, positive
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
-from ssp_explorer.planning.area import Area
 from ssp_explorer.planning.arrivals import Arrivals
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground

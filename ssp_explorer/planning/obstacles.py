@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ssp_explorer.arrays import Bools, Floats, Ints, as_floats, positive
-from ssp_explorer.planning.area import Area
+from ssp_explorer.geometry.area import Area
 
 INSCRIBED, LETHAL = 99, 100  # the robot's body would touch something; the thing itself
 

@@ -7,7 +7,7 @@ import numpy as np
 from shapely.geometry import JOIN_STYLE, LineString, Polygon
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.planning.area import Area
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.routes import length_of, split, straightened, subdivided
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.planning.area import Area
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.obstacles import Obstacles
 from ssp_explorer.planning.terrain import Terrain

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.logs.source import Batch, Source
-from ssp_explorer.mission.geo import Datum, on_earth
-from ssp_explorer.mission.glitches import stray_rows
-from ssp_explorer.mission.poses import interpolate
-from ssp_explorer.mission.sensor import Sensor, SensorStream
+from ssp_explorer.formats.source import Batch, Source
+from ssp_explorer.geometry.geodesy import Datum, on_earth
+from ssp_explorer.sensing.calibration import Sensor, SensorStream
+from ssp_explorer.sensing.outliers import stray_rows
+from ssp_explorer.sensing.trajectory import interpolate
 from ssp_explorer.settings import Settings
 
 
@@ -62,7 +62,7 @@ class _Cleaner:
 
     def _datum(self, places: Floats) -> Datum:
         if self._source.datum is None:
-            site = self._settings.site()
+            site = self._settings.geo_area()
             middle = places[np.argsort(places[:, 0])[len(places) // 2]]
             self._source.datum = site.centre if site else Datum(*middle.tolist())
         return self._source.datum

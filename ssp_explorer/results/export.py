@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.findings import FitResult
 from ssp_explorer.results.geotiff import write_geotiff
 from ssp_explorer.results.map_server import is_another_map, write_map
 from ssp_explorer.results.report import write_report
@@ -41,7 +41,7 @@ def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
             raise _refusal(folder, f"they would replace '{MAP}', a map from another program")
 
 
-def export(findings: Findings, folder: Path) -> list[Path]:
+def export(findings: FitResult, folder: Path) -> list[Path]:
     """Replace the results in `folder`, and return the new files, the report first.
 
     If they cannot all be written, the old ones stay and a `ValueError` says why.
@@ -53,7 +53,7 @@ def export(findings: Findings, folder: Path) -> list[Path]:
     return [folder / name for name in names]
 
 
-def _write(findings: Findings, folder: Path) -> None:
+def _write(findings: FitResult, folder: Path) -> None:
     grid, datum, units = findings.grid, findings.datum, findings.units
     _write_arrays(findings, folder / ARRAYS)
     write_cells(findings, folder / CELLS)
@@ -70,7 +70,7 @@ def _write(findings: Findings, folder: Path) -> None:
     write_report(findings, folder / REPORT)
 
 
-def _write_arrays(findings: Findings, path: Path) -> None:
+def _write_arrays(findings: FitResult, path: Path) -> None:
     arrays: dict[str, Any] = {
         "mean": findings.mean,
         "std": findings.std,
@@ -82,7 +82,7 @@ def _write_arrays(findings: Findings, path: Path) -> None:
     np.savez(path, **arrays)
 
 
-def _stale(findings: Findings, folder: Path) -> list[str]:
+def _stale(findings: FitResult, folder: Path) -> list[str]:
     """What an earlier run left that would be wrong beside this map."""
     stale = []
     if findings.asked is None and holds_places(folder / ASKED):
@@ -92,7 +92,7 @@ def _stale(findings: Findings, folder: Path) -> list[str]:
     return stale
 
 
-def _printable(findings: Findings) -> Findings:
+def _printable(findings: FitResult) -> FitResult:
     """Without control characters or the undecodable bytes of a file name, which no format takes."""
 
     def clean(text: str) -> str:

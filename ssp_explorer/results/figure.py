@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 from PIL import Image
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.findings import FitResult
 from ssp_explorer.results.levels import value_range
 from ssp_explorer.results.numbers import figures
 
@@ -26,7 +26,7 @@ _MOST_NUMBERED = 30
 _JUMP = 10  # times the usual step: not driven, or not recorded
 
 
-def draw(findings: Findings) -> bytes:
+def draw(findings: FitResult) -> bytes:
     """A PNG of the mean with the peak and the asked places, and the uncertainty with the routes."""
     figure, (mean, std), stretched = _layout(findings.grid.width / findings.grid.height)
     note = " (axes not to scale)" if stretched else ""
@@ -62,7 +62,7 @@ def _layout(aspect: float) -> tuple[Figure, list[Axes], bool]:
     return figure, frames, stretched
 
 
-def _draw_layer(axes: Axes, findings: Findings, values: Floats, colours: str, title: str) -> None:
+def _draw_layer(axes: Axes, findings: FitResult, values: Floats, colours: str, title: str) -> None:
     grid, figure, box = findings.grid, axes.figure, axes.get_position()
     left, bottom = grid.origin
     right, top = left + grid.width * grid.resolution, bottom + grid.height * grid.resolution
@@ -120,7 +120,7 @@ def _draw_track(axes: Axes, track: Floats) -> None:
     axes.plot(*track.T, style, color="navy", linewidth=0.6, markersize=size, label=label)
 
 
-def _draw_places(mean: Axes, std: Axes, findings: Findings) -> None:
+def _draw_places(mean: Axes, std: Axes, findings: FitResult) -> None:
     if findings.asked is not None and len(points := findings.asked.points):
         size = 5 if len(points) <= 200 else 2
         shown = points[:: math.ceil(len(points) / 2000)]

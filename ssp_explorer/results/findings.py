@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.planning import Best
 
 
@@ -31,7 +31,7 @@ class Places(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class FitResult:
     """Values are in real units, and places in metres. Users' text is in several fields."""
 
     title: str  # the input's name

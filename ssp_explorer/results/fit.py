@@ -9,20 +9,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssp_explorer.arrays import Floats, inside
-from ssp_explorer.logs.source import Source
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.maps import MapGrid, real_best
-from ssp_explorer.mission.sensor import Sensor
+from ssp_explorer.formats.source import Source
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.grid import MapGrid
+from ssp_explorer.mission.map_snapshot import real_best
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.site import MARGIN, OUTWARD
-from ssp_explorer.planning import Area, Best, NoGoal
+from ssp_explorer.planning import Best, NoGoal
 from ssp_explorer.planning.batch import next_places
 from ssp_explorer.planning.seeking import summit
 from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.results.cleaning import cleaned
-from ssp_explorer.results.findings import Findings, Places, Validation
+from ssp_explorer.results.findings import FitResult, Places, Validation
 from ssp_explorer.results.spool import Spool
 from ssp_explorer.results.validation import held_out, validate
+from ssp_explorer.sensing.calibration import Sensor
 from ssp_explorer.settings import SettingError, Settings
 
 BORDER = 0.02  # of the readings' longer extent, on every side
@@ -104,7 +106,7 @@ def conclude(
     title: str,
     asked: Floats | None = None,
     suggestions: int = 0,
-) -> Findings:
+) -> FitResult:
     """The maps, and the field at the (n, 2) `asked` places and at that many suggested ones."""
     model, area, sensor = fitted.model, fitted.area, Sensor(settings)
     sign, grid = -1.0 if settings.minimize else 1.0, MapGrid.covering(area, settings.grid_size)
@@ -120,7 +122,7 @@ def conclude(
     within, kernel = grid.within(area), model.hyperparameters
     if not within.any():
         raise ValueError("the area is too thin to hold a cell of the map: raise --grid-size")
-    return Findings(
+    return FitResult(
         title=title,
         description=fitted.description,
         quantity=fitted.quantity,
@@ -175,7 +177,7 @@ def _suggest(fitted: Fitted, count: int, sign: float | None) -> Floats:
 
 def _ground(spool: Spool, settings: Settings, datum: Datum | None) -> tuple[Area, list[Area]]:
     """The area that was asked for or else a box round the readings, and the keep-out zones."""
-    if site := settings.site():
+    if site := settings.geo_area():
         if datum is None:
             expected = "one, as the area is in degrees and the input in metres"
             raise SettingError("datum", expected, list(settings.datum))

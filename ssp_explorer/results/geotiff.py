@@ -14,8 +14,8 @@ from PIL import Image, TiffTags
 from PIL.TiffImagePlugin import SOFTWARE, ImageFileDirectory_v2
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.grid import MapGrid
 
 WRITER = "ssp_explorer"
 LOCAL_CRS, EARTH_CRS = "Local frame", "WGS 84 / local azimuthal equidistant"

@@ -8,13 +8,13 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from ssp_explorer.results.findings import Findings
+from ssp_explorer.results.findings import FitResult
 from ssp_explorer.results.levels import SCALE_IN_WORDS, to_levels, value_range
 
 _HEADING = f"# A field mapped by ssp_explorer: {SCALE_IN_WORDS}, 255 is unknown.\n"
 
 
-def write_map(findings: Findings, path: Path, image: Path) -> None:
+def write_map(findings: FitResult, path: Path, image: Path) -> None:
     """Write the YAML file at `path`, and the image beside it."""
     Image.fromarray(to_levels(findings.mean)[::-1].astype(np.uint8)).save(image)
     low, high = value_range(findings.mean)

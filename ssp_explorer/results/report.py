@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.results.findings import Findings, Places, Validation
+from ssp_explorer.results.findings import FitResult, Places, Validation
 from ssp_explorer.results.levels import value_range
 from ssp_explorer.results.numbers import figures
 
@@ -39,7 +39,7 @@ th, .note { font-weight: normal; color: #586174 }
 """
 
 
-def write_report(findings: Findings, path: Path) -> None:
+def write_report(findings: FitResult, path: Path) -> None:
     """Every piece of text passes through `_tag` or `_rows`, which escape it."""
     from ssp_explorer.results.figure import draw  # matplotlib is slow to import
 
@@ -95,7 +95,7 @@ def verdict(validation: Validation | None) -> str:
     )
 
 
-def _peak(findings: Findings) -> dict[str, str]:
+def _peak(findings: FitResult) -> dict[str, str]:
     point, value, std = findings.peak
     x, y, *degrees = _coordinates(point, findings)
     facts = {
@@ -111,7 +111,7 @@ def _peak(findings: Findings) -> dict[str, str]:
     return facts
 
 
-def _check(findings: Findings) -> dict[str, str]:
+def _check(findings: FitResult) -> dict[str, str]:
     if findings.validation is None:
         return {"Held out": "none"}
     method, count, error, spread, held = findings.validation
@@ -123,7 +123,7 @@ def _check(findings: Findings) -> dict[str, str]:
     }
 
 
-def _model(findings: Findings) -> dict[str, str]:
+def _model(findings: FitResult) -> dict[str, str]:
     grid, datum = findings.grid, findings.datum
     low, high = value_range(findings.mean)
     noise = _amount(findings.noise, findings)
@@ -142,12 +142,12 @@ def _model(findings: Findings) -> dict[str, str]:
     return facts
 
 
-def _rows_used(findings: Findings) -> dict[str, str]:
+def _rows_used(findings: FitResult) -> dict[str, str]:
     dropped = {f"Dropped: {why}": f"{count:,}" for why, count in findings.dropped.items() if count}
     return {"Readings in the map": f"{findings.readings:,}"} | (dropped or {"Dropped": "none"})
 
 
-def _places(title: str, places: Places | None, findings: Findings, file: str) -> str:
+def _places(title: str, places: Places | None, findings: FitResult, file: str) -> str:
     if places is None:
         return ""
     where = ["x (m)", "y (m)"] if findings.datum is None else ["latitude", "longitude"]
@@ -161,14 +161,14 @@ def _places(title: str, places: Places | None, findings: Findings, file: str) ->
     return _section(title, f'<table class="places">{table}</table>{more}')
 
 
-def _coordinates(point: Floats, findings: Findings) -> list[str]:
+def _coordinates(point: Floats, findings: FitResult) -> list[str]:
     """x and y to a tenth of a cell, then latitude and longitude if they are known."""
     decimals = max(0, math.ceil(1 - math.log10(findings.grid.resolution)))
     degrees = np.empty(0) if findings.datum is None else findings.datum.to_degrees(point)[0]
     return [f"{each:.{decimals}f}" for each in point] + [f"{each:.7f}" for each in degrees]
 
 
-def _amount(value: float, findings: Findings, scale: float = 0.0) -> str:
+def _amount(value: float, findings: FitResult, scale: float = 0.0) -> str:
     return f"{figures(value, scale)} {findings.units}".strip()
 
 

@@ -9,14 +9,15 @@ from zipfile import is_zipfile
 
 import numpy as np
 
-from ssp_explorer.arrays import Floats
-from ssp_explorer.logs.source import Batch, Source
-from ssp_explorer.logs.table import Columns, read_table
-from ssp_explorer.mission.archive import RUN_FILE
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.logbook import log_path
-from ssp_explorer.mission.state import read_state
+from ssp_explorer.formats.source import Batch, Source
+from ssp_explorer.formats.table import Columns, read_table
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.model import FieldModel
+from ssp_explorer.readings import Readings
 from ssp_explorer.results.fit import Fitted, Report, fit
+from ssp_explorer.saved.log import log_path
+from ssp_explorer.saved.run import RUN_FILE, read_run
 from ssp_explorer.settings import Settings
 
 _DESCRIPTION = "the node's saved run"
@@ -35,23 +36,23 @@ def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitte
     If they change the area, the model or the sensor, the log is fitted anew.
     """
     try:
-        state = read_state(path)
+        run = read_run(path)
     except ValueError as error:
         raise ValueError(f"cannot use '{path}' as a saved run: {error}") from None
-    saved, log = {**state.terms, **state.labels, "datum": state.datum}, log_path(path)
-    point = None if given.keys() - _PRESENTATION else state.checkpoint
-    if state.checkpoint and not given.keys() & {"area", "area_latlon", "area_file"}:
-        saved["area"] = state.checkpoint.area.vertices.ravel().tolist()
+    record, state, log = run.record, run.state, log_path(path)
+    saved = {**record["terms"], **record["labels"], "datum": record["datum"]}
+    area = Area(record["area"]) if record.get("area") else None
+    if area and not given.keys() & {"area", "area_latlon", "area_file"}:
+        saved["area"] = area.vertices.ravel().tolist()
     settings = Settings.from_mapping({**saved, **given})
     # The node has already rejected glitches, and allowed for the sensor's lag.
     placed = replace(settings, max_speed=0.0)
-    if point is None:
-        if not log.exists() and state.checkpoint:
+    if area is None or given.keys() - _PRESENTATION:
+        if not log.exists() and state.model:
             raise ValueError(f"these options need the run's log, and '{log}' is missing")
         return fit(_source(log, state.backlog), placed, report), settings
 
-    model = point.model()
-    model.update(state.backlog[:, :2], state.backlog[:, 2])
+    model = FieldModel.of_run(run)
     if not model.readings:
         raise ValueError(f"the run in '{path}' has no readings")
     description = _DESCRIPTION
@@ -62,13 +63,13 @@ def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitte
             description += f"; its log is not used: {error}"
     datum = Datum(*settings.datum) if settings.datum else None
     track, zones = np.empty((0, 2)), settings.zones()
-    fitted = Fitted(model, point.area, zones, track, Counter(), datum, None, description, "value")
+    fitted = Fitted(model, area, zones, track, Counter(), datum, None, description, "value")
     return fitted, settings
 
 
-def _source(log: Path, backlog: Floats) -> Source:
+def _source(log: Path, backlog: Readings) -> Source:
     if log.exists():
         columns = Columns(x="x", y="y", value="value", time="time", metres=True)
         return replace(read_table(log, columns), description=_DESCRIPTION)
-    batch = Batch(backlog[:, 3], backlog[:, :2], backlog[:, 4], 1.0)
+    batch = Batch(backlog.time, backlog.position, backlog.raw, 1.0)
     return Source(iter([batch]), _DESCRIPTION, "value")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.results.findings import Findings, Places
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.results.findings import FitResult, Places
 
 _FORMATS = {
     "order": "%d",
@@ -21,7 +21,7 @@ _FORMATS = {
 _CHUNK = 10_000  # rows
 
 
-def write_cells(findings: Findings, path: Path) -> None:
+def write_cells(findings: FitResult, path: Path) -> None:
     """One row for the centre of each cell that has a value."""
     known = np.isfinite(findings.mean)
     rows, columns = np.nonzero(known)

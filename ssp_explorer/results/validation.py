@@ -3,10 +3,10 @@
 import numpy as np
 
 from ssp_explorer.arrays import Bools, Floats, Ints
-from ssp_explorer.mission.sensor import Sensor
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.roughness import Z95
 from ssp_explorer.results.findings import Validation
+from ssp_explorer.sensing.calibration import Sensor
 
 STRETCHES, EVERY = 24, 4
 MOST_TESTED = 3000

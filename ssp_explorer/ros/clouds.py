@@ -9,7 +9,7 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import Maps
+from ssp_explorer.mission.map_snapshot import MapSnapshot
 
 # RViz needs x, y and z in single precision, which in UTM coordinates has steps of 0.5 m.
 _SINGLE, _DOUBLE = ("x", "y", "z"), ("exact_x", "exact_y", "mean", "std")
@@ -28,7 +28,7 @@ _FIELDS = [
 _LONGEST_SIDE = 250  # points, which is 3 MB; a finer grid is thinned
 
 
-def encode_cloud(header: Header, maps: Maps) -> PointCloud2:
+def encode_cloud(header: Header, maps: MapSnapshot) -> PointCloud2:
     """The mean and the standard deviation. Read it with `np.frombuffer(message.data, POINT)`."""
     step = math.ceil(max(maps.grid.width, maps.grid.height) / _LONGEST_SIDE)
     mean, variance = (maps.layers[name][::step, ::step] for name in ("mean", "variance"))

@@ -15,7 +15,7 @@ from nav_msgs.msg import OccupancyGrid
 from numpy.typing import NDArray
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.results.levels import SCALE_IN_WORDS, from_levels, to_levels
 
 

@@ -1,32 +1,30 @@
-"""The node: it wires inputs, the run, the operator's controls and outputs together."""
+"""The node: it wires the inputs, the mission, the operator's controls and the outputs together."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from threading import Thread
+from concurrent.futures import ThreadPoolExecutor
 
-from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 
-from ssp_explorer.mission import resuming
-from ssp_explorer.mission.archive import Archive, same_place
-from ssp_explorer.mission.exporter import export_run
-from ssp_explorer.mission.machine import Situation, State
-from ssp_explorer.mission.run import Run
-from ssp_explorer.mission.state import SavedState
+from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.map_snapshot import MapSnapshot
+from ssp_explorer.mission.mission import Mission
+from ssp_explorer.mission.record import kept_values
+from ssp_explorer.mission.resuming import resume
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.run_files import RunFiles
+from ssp_explorer.mission.state_machine import State
+from ssp_explorer.mission.storage import Storage
 from ssp_explorer.ros import services
-from ssp_explorer.ros.diagnostics import Diagnostics
-from ssp_explorer.ros.inputs import Inputs
+from ssp_explorer.ros.inputs.robot import Inputs
 from ssp_explorer.ros.navigators import make_navigator
-from ssp_explorer.ros.outputs import MapTopics
-from ssp_explorer.ros.parameters import Parameters
-from ssp_explorer.settings import SPECS
+from ssp_explorer.ros.outputs.diagnostics import Diagnostics
+from ssp_explorer.ros.outputs.publishers import MapTopics
+from ssp_explorer.ros.parameters import declare_parameters, given_parameters
+from ssp_explorer.settings import Settings
 
 _TICK = 0.1  # seconds
-_JOIN_WITHIN = 2.0  # seconds
-_HELD = "autostart is not true"
 _STOPPING = "the node is shutting down"
 
 
@@ -34,28 +32,30 @@ class ExplorerNode:
     """Runs a mission on `node`, which a single-threaded executor must spin."""
 
     def __init__(self, node: Node) -> None:
-        self._logger = node.get_logger()
-        self._parameters = Parameters(node, self._on_change)
-        self._launched = resuming.values_of(self._parameters.settings, self._parameters.given)
-        self._archive = Archive(self._parameters.settings)
-        if saved := self._archive.load():
-            self._restore_settings(saved)
-        settings = self._parameters.settings
-        node.add_on_set_parameters_callback(self._keep_one_quantity)
-        self._wake = node.create_guard_condition(self._tick).trigger
-        self._inputs = inputs = Inputs(node, settings, saved.datum if saved else None)
-        self._navigator = make_navigator(
-            node, settings, self._wake, inputs.frames, lambda: inputs.locator.height
-        )
+        self._logger = logger = node.get_logger()
+        given = given_parameters(node)
+        launched = Settings.from_mapping(given)
+        files = RunFiles(launched.state_file)
+        saved, settings = resume(files.path, launched, given, logger)
+        declare_parameters(node, settings, self._on_change)
+
+        wake = node.create_guard_condition(self._tick).trigger
+        self._inputs = inputs = Inputs(node, settings, saved.record["datum"] if saved else None)
+        self._navigator = make_navigator(node, settings, wake, inputs.frames, inputs.height)
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._diagnostics = Diagnostics(node)
+        self._storage = Storage(files)
+        self._mission = Mission(
+            settings,
+            self._navigator,
+            Backend(ThreadPoolExecutor(1, thread_name_prefix="backend"), logger),
+            self._storage,
+            saved=saved,
+            launched=kept_values(launched, given),
+            wake=wake,
+            logger=logger,
+        )
         self._stopping = False
-        self._export: Thread | None = None
-        self._begin(saved or self._archive.blank())
-        if saved and settings.autostart is not True:
-            self._run.mission.hold("resumed from the state file: check the map, and call ~/resume")
-        elif settings.paused:
-            self._run.mission.hold(f"{_HELD}: call ~/resume")
         controls = (self._pause, self._resume, self._return_home, self._save, self._reset)
         services.offer(node, {control.__name__.lstrip("_"): control for control in controls})
         # A steady clock keeps diagnostics coming when use_sim_time is set and /clock is silent.
@@ -64,7 +64,7 @@ class ExplorerNode:
     def stop(self) -> None:
         """Cancel the goal. Keep spinning until `stopped`, so that the robot hears of it."""
         self._stopping = True
-        self._run.mission.hold(_STOPPING)
+        self._mission.state_machine.hold(_STOPPING)
         self._logger.info("shutting down")
 
     def stopped(self) -> bool:
@@ -75,140 +75,63 @@ class ExplorerNode:
         """Save, and end the threads. Return whether the mission is saved."""
         if not self.stopped():
             self._logger.warning("the cancellation was not confirmed: check the robot")
-        self._run.close(_JOIN_WITHIN)
-        if error := self._run.recorder.error:
+        self._mission.close()
+        if error := self._storage.error:
             self._logger.error(error)
         return error is None
 
-    def _begin(self, state: SavedState) -> None:
-        settings, path = self._parameters.settings, self._archive.path
-        self._saved_datum, self._misplaced = state.datum, False
-        self._run = Run(settings, path, state, self._navigator, self._wake, self._logger.error)
-        self._finished = self._run.mission.state is State.FINISHED
-        self._remembered: object = None
-        self._logger.info(f"saving to {path}")
+    def _tick(self) -> None:
+        mission = self._mission
+        if self._stopping:  # A control may have been used since.
+            mission.state_machine.hold(_STOPPING)
+        robot, readings = self._inputs.update(mission.workspace)
+        mission.step(robot, readings)
+        machine, maps = mission.state_machine, mission.maps()
+        finish_reason = mission.progress.finish_reason
+        published = self._topics.update(maps, machine.route, finish_reason, robot.position)
+        if published or self._diagnostics.due(machine):
+            error = bool(self._inputs.error or mission.backend.error or self._storage.error)
+            self._diagnostics.publish(machine, self._problems(robot), error, self._figures(maps))
 
-    def _restore_settings(self, saved: SavedState) -> None:
-        parameters = self._parameters
-        kept = resuming.restored(parameters.settings, parameters.given, saved.settings)
-        settings = replace(parameters.settings, **kept)
-        kept = {
-            k: v for k, v in kept.items() if getattr(parameters.settings, k) != getattr(settings, k)
-        }
-        parameters.adopt({name: value for name, value in kept.items() if SPECS[name].live})
-        parameters.settings = settings
-        listed = "".join(f"; keeping {name} {value!r}" for name, value in kept.items())
-        self._logger.info(f"resumed after {saved.progress.travelled:.1f} m{listed}")
-
-    def _keep_one_quantity(self, changes: list[Parameter]) -> SetParametersResult:
-        field = self._parameters.settings.measurement_field
-        changed = any(item.name == "measurement_field" and item.value != field for item in changes)
-        if changed and self._run.has_readings:
-            reason = (
-                "parameter 'measurement_field': the map already holds readings of another field, "
-                "so start a new mission for this one"
-            )
-            return SetParametersResult(successful=False, reason=reason)
-        return SetParametersResult(successful=True)
-
-    def _on_change(self, names: set[str]) -> None:
-        settings, mission = self._parameters.settings, self._run.mission
+    def _on_change(self, settings: Settings, names: set[str]) -> None:
+        self._mission.configure(settings, names)
         self._inputs.use_field(settings.measurement_field)
-        if "autostart" in names and settings.paused:
-            mission.pause(_HELD)
-        elif "autostart" in names and settings.autostart is True and mission.state is State.PAUSED:
-            mission.resume()
 
     def _pause(self) -> str:
-        self._run.mission.pause("an operator asked for it")
+        self._mission.state_machine.pause("an operator asked for it")
+        self._tick()  # so that the pause is on its way to the disk before it is confirmed
         return "paused"
 
     def _resume(self) -> str:
-        self._run.mission.resume()
+        self._mission.state_machine.resume()
         return "exploring"
 
     def _return_home(self) -> str:
-        if self._run.mission.progress.home is None:
-            raise ValueError("there is no home yet: the mission has not begun")
-        self._run.mission.recall()
+        self._mission.state_machine.return_home()
+        self._tick()
         return "returning home"
 
-    def _save(self) -> str:
-        if error := self._run.recorder.save():
-            raise OSError(error)
-        return str(self._archive.path)
+    async def _save(self) -> str:
+        return str(await self._mission.save())
 
-    def _reset(self) -> str:
-        if self._parameters.settings.state_file and self._export and self._export.is_alive():
-            raise OSError("the results are still being exported from the state file: try again")
-        self._save()  # refuses the reset if the old mission cannot be kept
-        old = self._run
-        old.mission.hold("resetting")
-        old.close(0.0)
-        try:
-            kept = self._archive.set_aside()
-        finally:  # if it could not be moved, the old mission goes on
-            self._begin(self._archive.load() or self._archive.blank())
-            self._run.mission.pause("the mission was reset: call ~/resume")
-        return f"the old mission is kept in {kept}"
+    async def _reset(self) -> str:
+        return f"the old mission is kept in {await self._mission.reset()}"
 
-    def _tick(self) -> None:
-        settings, inputs, run = self._parameters.settings, self._inputs, self._run
-        if self._stopping:
-            run.mission.hold(_STOPPING)
-        situation, readings = inputs.update()
-        blind = inputs.locator.blind
-        inputs.use_area(run.worker.area if settings.area else None)
-        if not same_place(self._saved_datum, inputs.datum):
-            run.mission.hold("the datum is not the saved one: call ~/reset, or ~/resume to go on")
-            self._saved_datum, self._misplaced = None, True
-        self._misplaced &= run.mission.paused
-        if self._misplaced:  # the saved mission stays as it was until the operator has decided
-            readings, blind = [], []
-        else:
-            run.recorder.datum = inputs.datum
-            self._remember_settings()
-        run.configure(settings, inputs.area, inputs.zones)
-        run.step(situation, readings, blind)
-        mission, maps = run.mission, run.worker.maps
-        finished = mission.state is State.FINISHED
-        if finished and not (self._finished or self._stopping):
-            self._export = export_run(run.recorder, self._logger.info, self._logger.error)
-        self._finished = finished
-        fenced = bool(settings.area or settings.geographic)
-        published = self._topics.update(
-            maps, mission.route, mission.ending, situation.position, fenced=fenced
-        )
-        if published or self._diagnostics.due(mission):
-            error = bool(inputs.error or run.worker.error or run.recorder.error)
-            self._diagnostics.publish(mission, self._problems(situation), error, self._figures())
-
-    def _remember_settings(self) -> None:
-        settings, inputs, recorder = self._parameters.settings, self._inputs, self._run.recorder
-        placed = inputs.area or not settings.geographic  # Otherwise the saved area stands.
-        if (placed or not recorder.settings) and self._remembered != (settings, inputs.area):
-            self._remembered = settings, inputs.area
-            recorder.settings = resuming.remember(
-                settings, self._launched, inputs.area, inputs.zones
-            )
-            recorder.save_soon()
-
-    def _problems(self, situation: Situation) -> list[str]:
-        problems, run = self._inputs.problems(situation), self._run
-        if run.worker.area is None and not self._parameters.settings.geographic:
+    def _problems(self, robot: RobotState) -> list[str]:
+        problems, mission = self._inputs.problems(robot), self._mission
+        if mission.workspace is None and not mission.settings.geographic:
             problems.append(
                 f"parameter 'area' is not set and {self._inputs.costmaps.name} shows no free "
                 "space: expected x_min, y_min, x_max, y_max, or a grid"
             )
-        if run.mission.state is not State.FINISHED and (problem := self._navigator.problem()):
-            problems.append(problem)
-        return problems + [error for error in (run.worker.error, run.recorder.error) if error]
+        finished = mission.state_machine.state is State.FINISHED
+        others = None if finished else self._navigator.problem(), mission.backend.error
+        return problems + [text for text in (*others, self._storage.error) if text]
 
-    def _figures(self) -> dict[str, object]:
-        maps = self._run.worker.maps
+    def _figures(self, maps: MapSnapshot | None) -> dict[str, object]:
         figures: dict[str, object] = {
-            "budget": self._parameters.settings.budget,
-            "state_file": self._archive.path,
+            "budget": self._mission.settings.budget,
+            "state_file": self._storage.path,
             **self._inputs.figures(),
             **(maps.statistics if maps else {}),
         }

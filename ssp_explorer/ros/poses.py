@@ -6,7 +6,7 @@ import math
 
 from geometry_msgs.msg import PoseStamped
 
-from ssp_explorer.mission.poses import Point
+from ssp_explorer.arrays import Point
 
 
 def pose_message(frame: str, point: Point, heading: float = 0.0) -> PoseStamped:

@@ -23,11 +23,11 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.planning import Obstacles
 from ssp_explorer.ros.arguments import quote_text
 from ssp_explorer.ros.grids import grid_message
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.ros.simulated_nav2 import SimulatedNav2
 from ssp_explorer.settings import SPECS, SettingError, Spec

@@ -7,13 +7,11 @@ from __future__ import annotations
 
 import argparse
 import json
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
-from ssp_explorer.planning import Area, Explorer
 from ssp_explorer.settings.driving import DrivingSettings
 from ssp_explorer.settings.sensing import SensingSettings
 from ssp_explorer.settings.spec import AUTO, SettingError, Spec
@@ -40,32 +38,6 @@ class Settings(DrivingSettings, SensingSettings, SurveySettings):
     def paused(self) -> bool:
         """Whether to hold goals back. With no area, the robot has to be released by name."""
         return not (self.area or self.geographic if self.autostart == AUTO else self.autostart)
-
-    def make_explorer(self, area: Area) -> Explorer:
-        """An `Explorer` of `area` with these settings."""
-        explorer = Explorer(
-            area.bounds,
-            area=area,
-            resolution=self.resolution or None,
-            encoder=self.encoder,
-            seed=self.seed,
-            minimize=self.minimize,
-            return_home=self.return_home,
-            keep_out=self.zones(),
-            clearance=self.clearance,
-        )
-        self.retune(explorer)
-        return explorer
-
-    def retune(self, explorer: Explorer) -> None:
-        """Give it those of the settings that may change under way."""
-        side = explorer.area.side
-        explorer.objective, explorer.curiosity = self.objective, self.chosen_curiosity
-        explorer.budget = self.budget or math.inf
-        explorer.target_uncertainty = self.target_uncertainty or None
-        # A navigator may count a leg within its tolerance as driven, without moving.
-        explorer.min_leg = max(side / 50, min(self.goal_tolerance, side / 10))
-        explorer.max_leg = self.longest_leg(side)
 
 
 SPECS: dict[str, Spec] = {item.name: item.metadata["spec"] for item in fields(Settings)}

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ssp_explorer.mission.fields import parse_path
-from ssp_explorer.mission.geo import Datum, Site
-from ssp_explorer.mission.geojson import read_site
+from ssp_explorer.geometry.geodesy import Datum, GeoArea
+from ssp_explorer.geometry.geojson import read_geo_area
+from ssp_explorer.settings.field_path import parse_path
 from ssp_explorer.settings.spec import Group, SettingError, setting
 
 
@@ -59,7 +59,7 @@ class SensingSettings(Group):
     sensor_offset: float = setting(0.0, "See sensor_scale.")
     units: str = setting("", "Label of the readings' units after scaling, such as ppm.")
     log_scale: bool = setting(
-        False, "Model the logarithm, as suits concentrations. Maps stay in real units."
+        False, "Model the logarithm, as suits concentrations. MapSnapshot stay in real units."
     )
     log_floor: float = setting(
         0.001, "With log_scale, lower readings count as this. Set it to the detection limit."
@@ -99,20 +99,20 @@ class SensingSettings(Group):
             if not sound:
                 raise SettingError(name, expected, getattr(self, name))
         if self.area_latlon:
-            self.site()
+            self.geo_area()
 
     @property
     def geographic(self) -> bool:
         """Whether the area is given in latitude and longitude."""
         return bool(self.area_latlon or self.area_file)
 
-    def site(self) -> Site | None:
+    def geo_area(self) -> GeoArea | None:
         """The geographic area. This reads `area_file`, and raises `SettingError` if it is bad."""
         if self.area_file:
             with self._naming("area_file"):
-                return read_site(self.area_file)
+                return read_geo_area(self.area_file)
         with self._naming("area_latlon"):
-            return Site.from_flat(self.area_latlon) if self.area_latlon else None
+            return GeoArea.from_flat(self.area_latlon) if self.area_latlon else None
 
     @contextmanager
     def _naming(self, name: str) -> Iterator[None]:

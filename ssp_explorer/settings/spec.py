@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Final
 
-from ssp_explorer.planning import Area
+from ssp_explorer.geometry.area import Area
 
 AUTO: Final = "auto"  # a value that follows from other settings; ROS parameters cannot hold None
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.model.frequencies import ENCODERS
-from ssp_explorer.planning import OBJECTIVES, Area
+from ssp_explorer.planning import OBJECTIVES
 from ssp_explorer.settings.spec import AUTO, Group, setting, shape, to_floats
 
 
@@ -54,7 +55,8 @@ class SurveySettings(Group):
     target_uncertainty: float = setting(
         0.0,
         "Stop when the map's standard deviation, in the sensor's units, is below this on 95% of "
-        "the ground; 0 for no target. With log_scale it is a share of the value.",
+        "the ground, and no ground is unseen; 0 for no target. With log_scale it is a share of "
+        "the value.",
         minimum=0,
         live=True,
     )

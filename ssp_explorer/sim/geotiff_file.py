@@ -12,7 +12,7 @@ from PIL import Image
 from PIL.TiffImagePlugin import SOFTWARE
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.geo import Datum, on_earth
+from ssp_explorer.geometry.geodesy import Datum, on_earth
 from ssp_explorer.results import geotiff
 
 MOST_CELLS = 16_000_000

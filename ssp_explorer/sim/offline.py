@@ -7,7 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssp_explorer.planning import Area
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.workspace import Workspace
+from ssp_explorer.mission.backend import _configure
+from ssp_explorer.planning import Explorer
 from ssp_explorer.settings import SettingError, Settings
 from ssp_explorer.sim.baselines import BASELINES
 from ssp_explorer.sim.pilots import ExplorerPilot, Pilot, drive
@@ -68,7 +71,16 @@ def run_mission(
     """
     world, robot = simulator.world, simulator.robot
     settings = fit_to_world(settings, world)
-    explorer = settings.make_explorer(Area.from_flat(settings.area))
+    area = Area.from_flat(settings.area)
+    explorer = Explorer(
+        area.bounds,
+        resolution=settings.resolution or None,
+        encoder=settings.encoder,
+        seed=settings.seed,
+        minimize=settings.minimize,
+        return_home=settings.return_home,
+    )
+    _configure(explorer, settings, Workspace(area, settings.zones(), settings.clearance))
     pilot: Pilot
     if baseline is None:
         pilot = ExplorerPilot(explorer, world)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.model.roughness import Z95
 from ssp_explorer.planning import Best
 from ssp_explorer.settings import Settings
@@ -17,7 +17,7 @@ from ssp_explorer.sim.world import World
 class Record:
     """The route, the latest map and the error of every map so far.
 
-    Maps are (height, width) arrays on `grid`, which is the node's. An error is the RMSE over
+    MapSnapshot are (height, width) arrays on `grid`, which is the node's. An error is the RMSE over
     the standard deviation of the true field within reach: 1 is no better than its average.
     """
 

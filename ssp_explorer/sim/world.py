@@ -9,7 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.planning import Area, NoGoal, Obstacles
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.planning import NoGoal, Obstacles
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.obstacles import is_free
 from ssp_explorer.planning.terrain import Terrain

@@ -2,16 +2,16 @@ import re
 
 import numpy as np
 import pytest
+from ssp_explorer.mission.archive import Archive
+from ssp_explorer.mission.state import SavedState, write_state
+from ssp_explorer.mission.survey import Survey
 from surveys import bump, hills, lanes, noisy, rms
 
 from ssp_explorer.cli import main
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.mission import logbook
-from ssp_explorer.mission.archive import Archive
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.locator import Reading
-from ssp_explorer.mission.state import SavedState, write_state
-from ssp_explorer.mission.survey import Survey
 from ssp_explorer.planning import Area
+from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 POINTS = lanes(6)

@@ -11,10 +11,10 @@ from rclpy.task import Future
 from ros_rig import point_of
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.ros.grids import grid_message
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 
 CLEARANCE, NEAR = 0.35, 0.12  # m from walls and zones, and from a corner that counts as passed
 SPEED, TURN_RATE = 0.8, 2.0  # m/s and rad/s, at most

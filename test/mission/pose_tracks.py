@@ -1,9 +1,10 @@
-"""Tracks with known lengths, noise to lay over them, and a locator to hear them."""
+"""Tracks with known lengths, noise to lay over them, and a synchronizer to hear them."""
 
 import numpy as np
 from scipy.signal import lfilter
 
-from ssp_explorer.mission.locator import Locator, Transform
+from ssp_explorer.geometry.transforms import Transform
+from ssp_explorer.sensing.synchronizer import Synchronizer
 from ssp_explorer.settings import Settings
 
 
@@ -33,7 +34,7 @@ def wander(random, count, rate, sigma, seconds=60):
 
 
 def heard(points, rate, speeds=0.0):
-    locator = Locator(SameFrame(), Settings())
+    synchronizer = Synchronizer(SameFrame(), Settings())
     for index, (x, y, speed) in enumerate(np.c_[points, np.zeros(len(points)) + speeds].tolist()):
-        locator.add_pose(1.8e9 + index / rate, "map", (x, y, 0.0), speed=speed)
-    return locator
+        synchronizer.add_pose(1.8e9 + index / rate, "map", (x, y, 0.0), speed=speed)
+    return synchronizer

@@ -2,11 +2,12 @@ import math
 
 import numpy as np
 import pytest
-
-from ssp_explorer.mission.costmap import Costmap
-from ssp_explorer.mission.locator import Reading, Transform
 from ssp_explorer.mission.survey import Survey
+
+from ssp_explorer.geometry.transforms import Transform
+from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.planning import Area
+from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 SOUND = {

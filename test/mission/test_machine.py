@@ -3,10 +3,12 @@ import random
 
 import numpy as np
 import pytest
+from ssp_explorer.mission.robot_state import RobotState
 
-from ssp_explorer.mission.failures import AVOID_FOR, MOST_AVOIDED, Failures
-from ssp_explorer.mission.machine import Mission, Situation, State
-from ssp_explorer.mission.ports import Plan, Status
+from ssp_explorer.mission.goal_blacklist import AVOID_FOR, MOST_AVOIDED, GoalBlacklist
+from ssp_explorer.mission.navigator import GoalStatus
+from ssp_explorer.mission.plans import Plan
+from ssp_explorer.mission.state_machine import Mission, State
 from ssp_explorer.planning import Area
 from ssp_explorer.settings import Settings
 
@@ -30,7 +32,7 @@ class Navigator:
     drives = True
 
     def __init__(self):
-        self.goals, self.status, self.trouble = [], Status.ACTIVE, None
+        self.goals, self.status, self.trouble = [], GoalStatus.ACTIVE, None
         self.holds_goal, self.stop_at = False, None
         self.operator, self.path_left, self.planned = False, None, None
 
@@ -68,7 +70,7 @@ class World:
         for _ in range(round(seconds / TICK)):
             self.now += TICK
             inputs = (self.position, self.sensor_live, self.odometer, self.awaited, self.battery)
-            self.mission.step(Situation(self.now, *inputs))
+            self.mission.step(RobotState(self.now, *inputs))
         return self
 
 
@@ -103,7 +105,7 @@ def test_a_goal_faces_the_way_the_robot_arrives():
 
 def test_success_allows_for_a_lagging_pose():
     world = World().run(1)
-    world.navigator.status = Status.SUCCEEDED
+    world.navigator.status = GoalStatus.SUCCEEDED
     assert world.run(0.5).mission.state is State.ARRIVING
     world.position = (7.8, 8.0)
     assert world.run().mission.state is State.PLANNING
@@ -114,27 +116,27 @@ def test_a_short_leg_is_driven_when_nav2_stops_its_own_tolerance_short():
     world = World()
     world.position = (7.6, 8.0)
     world.run(1)
-    world.position, world.navigator.status = (7.75, 8.0), Status.SUCCEEDED
+    world.position, world.navigator.status = (7.75, 8.0), GoalStatus.SUCCEEDED
     progress = world.run().mission.progress
     assert (progress.goals_reached, progress.goals_failed) == (1, 0)
 
 
 def test_standing_still_never_reaches_a_near_goal():
     world = World()
-    world.position, world.navigator.status = (7.9, 8.0), Status.SUCCEEDED
+    world.position, world.navigator.status = (7.9, 8.0), GoalStatus.SUCCEEDED
     assert world.run(10).mission.progress.goals_reached == 0
 
 
 @pytest.mark.parametrize(
     ("status", "avoided"),
     [
-        (Status.PENDING, False),
-        (Status.REJECTED, False),
-        (Status.FAULT, False),
-        (Status.ABORTED, True),
-        (Status.UNREACHABLE, True),
-        (Status.SUCCEEDED, True),  # but the robot never moved
-        (Status.ACTIVE, True),  # with no progress
+        (GoalStatus.PENDING, False),
+        (GoalStatus.REJECTED, False),
+        (GoalStatus.FAULT, False),
+        (GoalStatus.ABORTED, True),
+        (GoalStatus.UNREACHABLE, True),
+        (GoalStatus.SUCCEEDED, True),  # but the robot never moved
+        (GoalStatus.ACTIVE, True),  # with no progress
     ],
 )
 def test_failures_are_retried_with_back_off_and_blame_the_right_thing(status, avoided):
@@ -154,19 +156,19 @@ def test_a_slow_robot_keeps_its_goal():
 
 
 def test_row_02_one_instant_abort_does_not_blame_the_place():
-    failures = Failures()
-    failures.record(0, GOAL, Status.ABORTED, duration=0.1, radius=1)
-    failures.record(1, (0, 0), Status.ABORTED, duration=0.1, radius=1)
+    failures = GoalBlacklist()
+    failures.record(0, GOAL, GoalStatus.ABORTED, duration=0.1, radius=1)
+    failures.record(1, (0, 0), GoalStatus.ABORTED, duration=0.1, radius=1)
     assert failures.avoided(2) == ()
-    failures.record(2, GOAL, Status.ABORTED, duration=20, radius=1)
+    failures.record(2, GOAL, GoalStatus.ABORTED, duration=20, radius=1)
     assert failures.avoided(2) == (GOAL,)
     assert failures.avoided(2 + AVOID_FOR) == ()
 
 
 def test_row_02_the_avoided_places_are_bounded():
-    failures = Failures()
+    failures = GoalBlacklist()
     for x in range(1000):
-        failures.record(0, (x, 0), Status.UNREACHABLE, duration=5, radius=1)
+        failures.record(0, (x, 0), GoalStatus.UNREACHABLE, duration=5, radius=1)
     assert len(failures.avoided(1)) == MOST_AVOIDED
 
 
@@ -184,7 +186,7 @@ def test_a_useless_plan_is_neither_sent_nor_final(answer):
 
 def test_row_06_being_blocked_releases_an_avoided_place():
     world = World().run(1)
-    world.navigator.status, world.planner.answer = Status.UNREACHABLE, Plan(obstacle="walls")
+    world.navigator.status, world.planner.answer = GoalStatus.UNREACHABLE, Plan(obstacle="walls")
     assert world.run(2).planner.requests[-1].avoid == (GOAL,)
     assert world.run(5).planner.requests[-1].avoid == ()
 
@@ -214,9 +216,9 @@ def test_row_07_a_spent_budget_turns_the_robot_home_and_never_strands_it():
     world.planner.answer = Plan(home, (home,), ending="the budget is spent")
     assert world.run(1).mission.goal.point == home
     assert "on the way home" in world.mission.reason and len(world.navigator.goals) == 2
-    world.navigator.status = Status.UNREACHABLE
+    world.navigator.status = GoalStatus.UNREACHABLE
     assert world.run(30).mission.state is not State.FINISHED
-    world.position, world.navigator.status = (1.2, 1.1), Status.SUCCEEDED
+    world.position, world.navigator.status = (1.2, 1.1), GoalStatus.SUCCEEDED
     assert world.run(10).mission.reason == "the budget is spent, and the robot is home"
 
 
@@ -225,7 +227,7 @@ def test_row_07_a_spent_budget_turns_the_robot_home_and_never_strands_it():
 def test_a_pause_stops_the_robot_wherever_it_is(position, arrived):
     world = World(dwell=10).run(1)
     if arrived:
-        world.position, world.navigator.status = (7.5, 8.0), Status.SUCCEEDED
+        world.position, world.navigator.status = (7.5, 8.0), GoalStatus.SUCCEEDED
         assert world.run().mission.state is State.DWELLING
     world.position = position
     world.run().mission.pause("an operator asked for it")
@@ -234,7 +236,7 @@ def test_a_pause_stops_the_robot_wherever_it_is(position, arrived):
 
 def test_a_goal_that_someone_else_cancels_pauses_the_mission():
     world = World().run(1)
-    world.navigator.status = Status.CANCELED
+    world.navigator.status = GoalStatus.CANCELED
     assert world.run(100).mission.state is State.PAUSED and len(world.navigator.goals) == 1
 
 
@@ -285,7 +287,7 @@ def test_random_faults_never_make_it_unsafe_or_stuck(seed):
         world.planner.answer = rng.choice([Plan(anywhere)] * 5 + [None, Plan(obstacle="walls")])
         world.position = rng.choice([(rng.uniform(0, 10), 5.0)] * 9 + [None])
         world.sensor_live = rng.random() < 0.9
-        world.navigator.status = rng.choice([s for s in Status if s is not Status.CANCELED])
+        world.navigator.status = rng.choice([s for s in GoalStatus if s is not GoalStatus.CANCELED])
         world.now += rng.choice([0] * 20 + [-1000, 1000])
         sent = len(world.navigator.goals)
         world.run(rng.choice([TICK, 1, 4]))
@@ -294,7 +296,7 @@ def test_random_faults_never_make_it_unsafe_or_stuck(seed):
     assert len(world.navigator.goals) > 20
     assert all(0 <= value <= 10 for goal in world.navigator.goals for value in goal.point)
     world.position, world.sensor_live = (1.0, 1.0), True
-    world.planner.answer, world.navigator.status = Plan(GOAL), Status.ACTIVE
+    world.planner.answer, world.navigator.status = Plan(GOAL), GoalStatus.ACTIVE
     assert world.run(70).navigator.goals[-1].point == GOAL
 
 
@@ -372,7 +374,7 @@ def test_a_long_detour_is_progress():
 
 def test_it_dwells_at_a_goal():
     world = World(dwell=8).run(1)
-    world.position, world.navigator.status = GOAL, Status.SUCCEEDED
+    world.position, world.navigator.status = GOAL, GoalStatus.SUCCEEDED
     assert world.run(7).mission.state is State.DWELLING and len(world.planner.requests) == 1
     assert len(world.run(1.25).planner.requests) == 2
 

@@ -9,16 +9,16 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from ssp_explorer.mission.archive import Archive, StateError
+from ssp_explorer.mission.recorder import Recorder
+from ssp_explorer.mission.state import Checkpoint, SavedState, read_state, write_state
 from surveys import SQUARE, hills, lanes, noisy, scatter
 
 from ssp_explorer import FieldModel
 from ssp_explorer.mission import logbook
-from ssp_explorer.mission.archive import Archive, StateError
-from ssp_explorer.mission.locator import Reading
 from ssp_explorer.mission.progress import Progress
-from ssp_explorer.mission.recorder import Recorder
-from ssp_explorer.mission.state import Checkpoint, SavedState, read_state, write_state
 from ssp_explorer.planning import Area
+from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 AREA = Area.from_bounds(SQUARE)

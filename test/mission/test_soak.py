@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-from ssp_explorer.mission.locator import Reading
-from ssp_explorer.mission.machine import Mission, Situation, State
-from ssp_explorer.mission.ports import Status
+from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.survey import Survey
+
+from ssp_explorer.mission.navigator import GoalStatus
+from ssp_explorer.mission.state_machine import Mission, State
 from ssp_explorer.planning import Area
+from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 HOUR, STEP, SPEED = 3600, 3.0, 0.05  # s, s, m/s
@@ -44,7 +45,7 @@ class Robot:
 
     def __init__(self):
         self.position, self.odometer = (1.0, 1.0), 0.0
-        self.goal, self.status, self.fault = None, Status.PENDING, None
+        self.goal, self.status, self.fault = None, GoalStatus.PENDING, None
 
     def problem(self):
         return "no server" if self.fault == "restart" else None
@@ -58,23 +59,26 @@ class Robot:
     path = remaining
 
     def send(self, goal):
-        self.goal, self.status = goal, Status.REJECTED if self.fault == "reject" else Status.ACTIVE
+        self.goal, self.status = (
+            goal,
+            GoalStatus.REJECTED if self.fault == "reject" else GoalStatus.ACTIVE,
+        )
 
     def poll(self, position):
         return self.status
 
     def cancel(self, stop_at):
-        self.status = Status.CANCELED
+        self.status = GoalStatus.CANCELED
 
     def drive(self):
-        if self.status is Status.ACTIVE and self.fault == "abort":
-            self.status = Status.ABORTED
-        elif self.status is Status.ACTIVE and self.fault != "stall":
+        if self.status is GoalStatus.ACTIVE and self.fault == "abort":
+            self.status = GoalStatus.ABORTED
+        elif self.status is GoalStatus.ACTIVE and self.fault != "stall":
             (x, y), (u, v) = self.position, self.goal.point
             share = min(1.0, SPEED * STEP / math.dist((x, y), (u, v)))
             self.position = x + share * (u - x), y + share * (v - y)
             self.odometer += math.dist((x, y), self.position)
-            self.status = Status.SUCCEEDED if share == 1 else Status.ACTIVE
+            self.status = GoalStatus.SUCCEEDED if share == 1 else GoalStatus.ACTIVE
 
 
 def megabytes():
@@ -97,7 +101,7 @@ def test_a_day_of_faults_ends_at_home_with_flat_memory_and_no_stall():
                 math.nan if robot.fault == "nan" else field(*robot.position) + rng.gauss(0, 0.02)
             )
             planner.readings.append(Reading(*robot.position, value, now, value))
-        mission.step(Situation(now, robot.position if located else None, sensing, robot.odometer))
+        mission.step(RobotState(now, robot.position if located else None, sensing, robot.odometer))
         seen.add(mission.state)
         if now % HOUR == 0:
             hourly.append((robot.odometer, megabytes()))

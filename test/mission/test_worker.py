@@ -4,14 +4,14 @@ from unittest import mock
 
 import numpy as np
 import pytest
-
-from ssp_explorer.mission.costmap import Costmap
-from ssp_explorer.mission.locator import Reading
-from ssp_explorer.mission.ports import Plan, PlanRequest
 from ssp_explorer.mission.state import SavedState
 from ssp_explorer.mission.survey import Survey
 from ssp_explorer.mission.worker import Worker
+
+from ssp_explorer.mission.costmap import Costmap
+from ssp_explorer.mission.plans import Plan, PlanRequest
 from ssp_explorer.planning import Area, Explorer
+from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 

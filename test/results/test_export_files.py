@@ -12,7 +12,7 @@ import yaml
 from made_findings import hill, places
 from pyproj import Geod
 
-from ssp_explorer.mission.geo import Datum
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.results import export as exporting
 from ssp_explorer.results.export import NAMES, check_folder, export
 from ssp_explorer.results.levels import from_levels

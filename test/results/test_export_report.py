@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from made_findings import hill, places
 
-from ssp_explorer.mission.geo import Datum
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.results.export import export
 from ssp_explorer.results.findings import Validation
 from ssp_explorer.results.numbers import figures

@@ -16,7 +16,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Temperature
 from tf2_msgs.msg import TFMessage
 
-from ssp_explorer.ros.inputs import Inputs
+from ssp_explorer.ros.inputs.robot import Inputs
 from ssp_explorer.settings import Settings
 
 BEST_EFFORT = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)

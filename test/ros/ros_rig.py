@@ -25,7 +25,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.ros.grids import decode_grid
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 90.0  # seconds; only a failing test waits this long

@@ -13,7 +13,7 @@ from rclpy.qos import qos_profile_action_status_default
 from rclpy.task import Future
 from std_msgs.msg import Header
 
-from ssp_explorer.ros.nav2_link import goal_id_message
+from ssp_explorer.ros.navigators.nav2_link import goal_id_message
 from ssp_explorer.ros.poses import pose_message
 
 KINDS = NavigateToPose.Impl

@@ -13,7 +13,7 @@ from geometry_msgs.msg import Vector3
 from nav_msgs.msg import OccupancyGrid
 from ros_rig import AREA, PATIENT, Rig, Robot
 
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 SERVER = shutil.which("fast-discovery-server", path=PATH)
@@ -22,9 +22,9 @@ PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
   <participant profile_name="client" is_default_profile="true"><rtps><builtin><discovery_config>
     <discoveryProtocol>CLIENT</discoveryProtocol>
     <discoveryServersList><RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41">
-      <metatrafficUnicastLocatorList><locator><udpv4>
+      <metatrafficUnicastLocatorList><synchronizer><udpv4>
         <address>127.0.0.1</address><port>{port}</port>
-      </udpv4></locator></metatrafficUnicastLocatorList>
+      </udpv4></synchronizer></metatrafficUnicastLocatorList>
     </RemoteServer></discoveryServersList>
   </discovery_config></builtin></rtps></participant>
 </profiles>

@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 from geometry_msgs.msg import TransformStamped
 
-from ssp_explorer.ros.frames import TfFrames
+from ssp_explorer.ros.inputs.frames import TfFrames
 
 
 class Buffer:

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from ssp_explorer.ros.height import HeldHeight
+from ssp_explorer.ros.outputs.height import HeldHeight
 
 
 @pytest.mark.parametrize("sag", [0.0, 0.3])

@@ -11,8 +11,8 @@ from inputs_bench import LATCHED, TF2_STAND_IN, Bench
 from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import BatteryState, NavSatFix
 
-from ssp_explorer.mission.geo import Datum
-from ssp_explorer.mission.sensor import Sensor
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.sensing.calibration import Sensor
 from ssp_explorer.settings import SettingError, Settings
 
 BOX = [43.47, -80.54, 43.471, -80.539]

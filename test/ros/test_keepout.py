@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ssp_explorer.planning import Area
-from ssp_explorer.ros.keepout import BARRED, COSTLY, MARGIN, OPEN, KeepOutMask
+from ssp_explorer.ros.outputs.keepout import BARRED, COSTLY, MARGIN, OPEN, KeepOutMask
 
 AREA, ZONE = Area.from_flat([0, 0, 20, 10]), Area.from_flat([5, 4, 8, 6])
 INSIDE, IN_ZONE, OUTSIDE = (2.0, 2.0), (6.0, 5.0), (-4.0, 5.0)

@@ -21,14 +21,14 @@ from scripted_nav2 import (
     path_message,
 )
 
-from ssp_explorer.mission.locator import Transform
-from ssp_explorer.mission.ports import Goal, Status
-from ssp_explorer.ros import nav2, nav2_link, nav2_operators
-from ssp_explorer.ros.nav2_outcomes import outcome
-from ssp_explorer.ros.nav2_paths import decode_path
-from ssp_explorer.ros.outputs import WaypointTopic
+from ssp_explorer.geometry.transforms import Transform
+from ssp_explorer.mission.navigator import GoalStatus, Route
+from ssp_explorer.ros.navigators import nav2, nav2_link, nav2_operators
+from ssp_explorer.ros.navigators.nav2_outcomes import outcome
+from ssp_explorer.ros.navigators.nav2_paths import decode_path
+from ssp_explorer.ros.outputs.publishers import WaypointTopic
 
-HERE, GOAL = (0.0, 0.0), Goal((3.0, 4.0), heading=0.0, tolerance=0.5)
+HERE, GOAL = (0.0, 0.0), Route(((3.0, 4.0),), heading=0.0, tolerance=0.5)
 
 
 def connect(rig, transforms=None):
@@ -60,12 +60,12 @@ def start(rig, server, navigator):
     count = len(server.received)
     navigator.send(GOAL)
     rig.wait(lambda: server.received[count:] and server.received[-1].result_asked)
-    assert navigator.poll(HERE) is Status.ACTIVE
+    assert navigator.poll(HERE) is GoalStatus.ACTIVE
     return server.received[-1]
 
 
 def ending(rig, navigator):
-    rig.wait(lambda: navigator.poll(HERE) not in (Status.PENDING, Status.ACTIVE))
+    rig.wait(lambda: navigator.poll(HERE) not in (GoalStatus.PENDING, GoalStatus.ACTIVE))
     return navigator.poll(HERE)
 
 
@@ -73,11 +73,11 @@ def test_each_status_and_error_code_has_a_meaning():
     def coded(code):
         return outcome(ABORTED, SimpleNamespace(error_code=code))
 
-    assert outcome(ABORTED, object()) is Status.ABORTED, "Humble's result is empty"
-    assert {coded(code) for code in (0, 104, 207, 9000, 12345)} == {Status.ABORTED}
-    assert {coded(code) for code in (105, 204, 206, 208)} == {Status.UNREACHABLE}
-    assert {coded(code) for code in (1, 2, 102, 202, 203, 205, 9001, 9002)} == {Status.FAULT}
-    assert {outcome(status, None) for status in (0, 1, 2, 3, 99)} == {Status.FAULT}
+    assert outcome(ABORTED, object()) is GoalStatus.ABORTED, "Humble's result is empty"
+    assert {coded(code) for code in (0, 104, 207, 9000, 12345)} == {GoalStatus.ABORTED}
+    assert {coded(code) for code in (105, 204, 206, 208)} == {GoalStatus.UNREACHABLE}
+    assert {coded(code) for code in (1, 2, 102, 202, 203, 205, 9001, 9002)} == {GoalStatus.FAULT}
+    assert {outcome(status, None) for status in (0, 1, 2, 3, 99)} == {GoalStatus.FAULT}
 
 
 def test_goals_end_in_every_way_and_leave_nothing_behind(rig, server, navigator, monkeypatch):
@@ -89,17 +89,17 @@ def test_goals_end_in_every_way_and_leave_nothing_behind(rig, server, navigator,
 
     monkeypatch.setattr(nav2_link.Calls, "call", watched)
     endings = {
-        SUCCEEDED: Status.SUCCEEDED,
-        ABORTED: Status.ABORTED,
-        CANCELED: Status.CANCELED,
-        UNKNOWN: Status.FAULT,
+        SUCCEEDED: GoalStatus.SUCCEEDED,
+        ABORTED: GoalStatus.ABORTED,
+        CANCELED: GoalStatus.CANCELED,
+        UNKNOWN: GoalStatus.FAULT,
     }
     for status, expected in [*endings.items()] * 5:
         server.end(start(rig, server, navigator), status)
         assert ending(rig, navigator) is expected and not navigator.taken_over()
     server.active = False
     navigator.send(GOAL)
-    assert ending(rig, navigator) is Status.REJECTED and navigator.settled()
+    assert ending(rig, navigator) is GoalStatus.REJECTED and navigator.settled()
     rig.wait(lambda: gc.collect() >= 0 and len(futures) <= 2)
 
 
@@ -114,11 +114,11 @@ def test_a_preemption_is_no_failure(rig, server, navigator, first, replaced, mon
     rig.wait(lambda: not navigator._link._followed)
     server.listing = True
     server.list()
-    assert ending(rig, navigator) is Status.PREEMPTED and navigator.taken_over()
+    assert ending(rig, navigator) is GoalStatus.PREEMPTED and navigator.taken_over()
 
     navigator.cancel(None)
     navigator.send(GOAL)
-    assert ending(rig, navigator) is Status.PREEMPTED and navigator.settled()
+    assert ending(rig, navigator) is GoalStatus.PREEMPTED and navigator.settled()
     server.end(theirs, SUCCEEDED)
     rig.wait(lambda: not navigator.taken_over())
     assert len(server.received) == 1 and not theirs.cancel_asked
@@ -144,7 +144,7 @@ def test_the_next_goal_waits_for_a_cancellation(rig, server, navigator, monkeypa
     assert server.received == [old] and old.cancel_asked
     server.end(old, ABORTED)
     rig.wait(lambda: server.received[-1] is not old and server.received[-1].result_asked)
-    assert navigator.poll(HERE) is Status.ACTIVE and not navigator.taken_over()
+    assert navigator.poll(HERE) is GoalStatus.ACTIVE and not navigator.taken_over()
 
 
 def test_feedback_is_sampled_and_an_implausible_distance_is_ignored(rig, server, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_server_that_dies_restarts_or_leaves_is_a_fault(rig, server, navigator
     start(rig, server, navigator)
     rig.wait(navigator.remaining)
     server.crash()
-    assert ending(rig, navigator) is Status.FAULT
+    assert ending(rig, navigator) is GoalStatus.FAULT
     assert "does not answer" in navigator.problem()
     server.alive = True
     rig.wait(lambda: not navigator.problem() and navigator.settled())
@@ -172,7 +172,7 @@ def test_a_server_that_dies_restarts_or_leaves_is_a_fault(rig, server, navigator
     start(rig, server, navigator)
     server.crash()
     server.alive = True
-    assert ending(rig, navigator) is Status.FAULT
+    assert ending(rig, navigator) is GoalStatus.FAULT
 
     server.operator()
     rig.wait(navigator.taken_over)
@@ -182,7 +182,7 @@ def test_a_server_that_dies_restarts_or_leaves_is_a_fault(rig, server, navigator
 
     start(rig, server, navigator)
     server.shut_down()
-    assert ending(rig, navigator) is Status.FAULT
+    assert ending(rig, navigator) is GoalStatus.FAULT
     rig.wait(lambda: "no action server" in (navigator.problem() or ""))
 
 
@@ -202,12 +202,12 @@ def test_only_someone_elses_cancellation_is_reported(rig, server, navigator):
     ours = start(rig, server, navigator)
     navigator.cancel(HERE)
     rig.wait(lambda: ours.status == CANCELED and not navigator._link.running())
-    assert navigator.poll(HERE) is not Status.CANCELED
+    assert navigator.poll(HERE) is not GoalStatus.CANCELED
 
     # The server may take long to stop, and may then call it an abort.
     server.stops_at_once = False
     server.cancel(goal := start(rig, server, navigator))
-    assert ending(rig, navigator) is Status.CANCELED
+    assert ending(rig, navigator) is GoalStatus.CANCELED
     server.end(goal, ABORTED)
 
     # The first that is heard of the goal is that it has been cancelled.
@@ -216,7 +216,7 @@ def test_only_someone_elses_cancellation_is_reported(rig, server, navigator):
     server.end(rig.wait(lambda: server.running)[0], CANCELED)
     server.listing = True
     server.list()
-    assert ending(rig, navigator) is Status.CANCELED
+    assert ending(rig, navigator) is GoalStatus.CANCELED
 
 
 def test_old_goals_of_other_actions_and_those_of_lost_servers_do_not_count(rig, server, navigator):
@@ -225,7 +225,7 @@ def test_old_goals_of_other_actions_and_those_of_lost_servers_do_not_count(rig, 
     docking.request(SUCCEEDED, second=ACCEPTED_AT - 60)
     rig.wait(docking.publisher.get_subscription_count)
     linger(rig, 0.4)
-    assert navigator.poll(HERE) is Status.ACTIVE and not navigator.taken_over()
+    assert navigator.poll(HERE) is GoalStatus.ACTIVE and not navigator.taken_over()
 
     docking.request()
     rig.wait(lambda: navigator.taken_over() and ours.cancel_asked)
@@ -238,7 +238,7 @@ def test_a_waypoint_followers_first_goal_meets_no_cancellation(rig, server, navi
     monkeypatch.setattr(nav2_operators, "_HAND_OVER_WITHIN", 60.0)
     ours = start(rig, server, navigator)
     OtherAction(rig.node, "follow_waypoints").request()
-    assert ending(rig, navigator) is Status.PREEMPTED
+    assert ending(rig, navigator) is GoalStatus.PREEMPTED
     navigator.cancel(HERE)
     linger(rig, 0.3)
     assert not ours.cancel_asked and not navigator.settled()
@@ -259,7 +259,7 @@ def test_a_refusal_that_shows_only_in_the_log_makes_way(rig, server, navigator):
     linger(rig, 0.3)
     assert not navigator.taken_over() and not ours.cancel_asked
     log.publish(Log(name=f"{rig.namespace[1:]}.bt_navigator", msg=text))
-    assert ending(rig, navigator) is Status.PREEMPTED
+    assert ending(rig, navigator) is GoalStatus.PREEMPTED
     rig.wait(lambda: ours.cancel_asked)
 
 
@@ -287,7 +287,7 @@ def test_only_a_path_to_the_present_goal_is_reported(rig, server):
         linger(rig, 0.15)
         return navigator.path()
 
-    assert after(HERE, GOAL.point) is None
+    assert after(HERE, GOAL.goal) is None
     start(rig, server, navigator)
     assert navigator.path() is None and after(HERE, (-3.0, 1.0)) is None and after() is None
     server.plan(HERE, (np.nan, 0.0), (3.0, 2.5))  # The planner's tolerance is wide.
@@ -298,11 +298,11 @@ def test_only_a_path_to_the_present_goal_is_reported(rig, server):
     assert after((0.0, 0.0), (4.0, 7.0), frame="odom") is path
     transforms["odom"] = Transform((10.0, 0.0, 0.0), (0.0, 0.0, 0.5**0.5, 0.5**0.5))
     rig.wait(lambda: navigator.path() is not path)
-    np.testing.assert_allclose(navigator.path(), [(10, 0), GOAL.point])
+    np.testing.assert_allclose(navigator.path(), [(10, 0), GOAL.goal])
 
-    navigator.send(Goal((3.0, 5.5), heading=0.0, tolerance=0.5))
-    rig.wait(lambda: navigator.poll(HERE) is Status.ACTIVE)
-    assert navigator.path() is None and after(HERE, GOAL.point) is None
+    navigator.send(Route(((3.0, 5.5),), heading=0.0, tolerance=0.5))
+    rig.wait(lambda: navigator.poll(HERE) is GoalStatus.ACTIVE)
+    assert navigator.path() is None and after(HERE, GOAL.goal) is None
     server.operator()
     rig.wait(navigator.taken_over)
     assert after(HERE, (3.0, 5.5)) is None

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ros_rig import AREA, PATIENT, point_of
-
-from ssp_explorer.mission.logbook import log_path
 from ssp_explorer.mission.state import read_state
+
+from ssp_explorer.saved.log import log_path
 
 
 def test_row_09_pause_resume_home_save_and_reset(rig, robot):

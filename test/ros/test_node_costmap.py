@@ -9,7 +9,7 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import qos_profile_sensor_data
 from ros_rig import AREA, PATIENT, point_of
 
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 
 # Stands in for tf2_ros, which the ROS wheels lack: frame "floor" is a quarter turn at (10, 0).
 TF2_ROS = """

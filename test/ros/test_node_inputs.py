@@ -7,7 +7,7 @@ from ros_rig import AREA
 from sensor_msgs import msg as sensors
 from std_msgs import msg as plain
 
-from ssp_explorer.mission.fields import make_reader
+from ssp_explorer.sensing.messages import make_reader
 
 
 def test_no_goal_until_there_is_an_area_a_pose_and_a_sensor(rig, robot):

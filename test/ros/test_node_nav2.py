@@ -13,9 +13,9 @@ from ros_rig import AREA, PATIENT, point_of
 from scripted_nav2 import ABORTED, CANCELED, SUCCEEDED, UNKNOWN, ScriptedNav2
 from std_msgs.msg import Header
 
-from ssp_explorer.mission.maps import MapGrid
+from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.ros.grids import grid_message
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 
 ACTION = "scripted/go"  # The robot's own server keeps the default name.
 REMAP = ("-r", f"navigate_to_pose:={ACTION}")

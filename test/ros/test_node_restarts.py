@@ -7,7 +7,6 @@ import pytest
 from ros_rig import AREA, PATIENT, point_of
 from sensor_msgs.msg import BatteryState, MagneticField, Temperature
 from shapely.geometry import LineString, box
-
 from ssp_explorer.mission.state import read_state
 
 

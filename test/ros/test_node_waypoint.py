@@ -8,8 +8,8 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from ros_rig import AREA, PATIENT, point_of
 
-from ssp_explorer.ros.followers import is_viewer
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.followers import is_viewer
+from ssp_explorer.ros.outputs.publishers import LATCHED
 
 OPTIONS = {"area": AREA, "navigator": "topic", "max_speed": 0, **PATIENT}
 

@@ -8,11 +8,12 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
-from ssp_explorer.mission.maps import MapGrid, Maps
+from ssp_explorer.geometry.grid import MapGrid
+from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.planning import Area, Best
 from ssp_explorer.ros.clouds import POINT, encode_cloud
-from ssp_explorer.ros.markers import map_markers
-from ssp_explorer.ros.outputs import LATCHED, MapTopics
+from ssp_explorer.ros.outputs.markers import map_markers
+from ssp_explorer.ros.outputs.publishers import LATCHED, MapTopics
 
 FAR = 5e6
 
@@ -24,7 +25,7 @@ def maps(size=8):
     mean[0, 1] = np.nan
     layers = {"mean": mean, "variance": np.full_like(mean, 4.0), "acquisition": mean}
     best = Best(np.array([FAR, FAR]), 3.0, 0.5)
-    return Maps(area, grid, layers, {}, best, [area], (FAR, FAR + 0.5))
+    return MapSnapshot(area, grid, layers, {}, best, [area], (FAR, FAR + 0.5))
 
 
 @pytest.mark.parametrize(("size", "count"), [(8, 63), (1000, 250**2)])

@@ -12,7 +12,7 @@ from rooms import save_rooms
 from sensor_msgs.msg import Temperature
 from tf2_msgs.msg import TFMessage
 
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.sim import Field
 from ssp_explorer.sim.map_file import read_map

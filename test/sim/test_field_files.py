@@ -8,7 +8,7 @@ from made_findings import hill
 from PIL import Image
 from pyproj import Geod, Transformer
 
-from ssp_explorer.mission.geo import Datum
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.results import export
 from ssp_explorer.sim import Field, field_file, geotiff_file
 

@@ -15,10 +15,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from ssp_explorer.mission.machine import State
+from ssp_explorer.mission.state_machine import State
 from ssp_explorer.ros.demo.processes import NodeProcess
 from ssp_explorer.ros.grids import decode_grid
-from ssp_explorer.ros.outputs import LATCHED
+from ssp_explorer.ros.outputs.publishers import LATCHED
 from ssp_explorer.sim import Record
 
 _STALLED_AFTER = 90.0  # s without motion; longer than any deadline of the mission

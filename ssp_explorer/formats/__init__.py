@@ -1,0 +1,1 @@
+"""File formats: one module or folder reads or writes each."""

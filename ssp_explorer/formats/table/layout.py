@@ -1,0 +1,242 @@
+"""How a table is laid out, judged from its first block: separator, header and width."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from ssp_explorer.formats.table.cells import evident_mark, is_missing, is_number
+from ssp_explorer.formats.table.names import Meaning, meaning, unit_in
+from ssp_explorer.formats.table.text import SPACES, Block, shown, split
+
+WIDEST = 5000  # columns
+COMMENT = r"[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//)"  # but not a spreadsheet's #DIV/0!
+CLOCK = re.compile(r"\d\d?:\d\d")
+
+_HEAD, _SPREAD = 200, 100  # lines judged from the start of the block, and from the rest of it
+_MOST_CELLS = 60_000  # in a sample
+_LISTED = 50  # columns in a message
+_Rows = dict[int, list[str]]  # cells, by index of line
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns count from 0 here."""
+
+    separator: str
+    names: list[str]  # one for each column, empty where there is none
+    units: list[str]  # the row below the names, likewise
+    widths: frozenset[int]  # the numbers of cells that a whole row may have
+    start: int  # the number of the line at which the rows begin
+    above: frozenset[str]  # the lines before that, which come again where files were joined
+    sample: list[list[str]]  # some cells of each column, in order
+    whole: bool  # the sample was drawn from the whole file
+    doubt: str  # why the header's names cannot be matched to the columns
+
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        """What each name, and the unit below it, says."""
+        found = map(meaning, self.names)
+        return [Meaning(role, unit or unit_in(row)) for (role, unit), row in zip(found, self.units)]
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark of the file as a whole."""
+        return evident_mark(cell for column in self.sample for cell in column)
+
+    def numeric(self, column: int) -> bool:
+        """Whether a column holds numbers, where it holds anything."""
+        cells = [cell for cell in self.sample[column] if not is_missing(cell)]
+        return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
+
+    def label(self, column: int) -> str:
+        """The name of a column, or else its number."""
+        return self.names[column] or f"column {column + 1}"
+
+    def listing(self) -> str:
+        """A sentence on the columns: a run such as ch001 to ch512 is shown by its ends."""
+        stems = [re.sub(r"\d+", "0", name) for name in self.names]
+        entries: list[str] = []
+        for column, name in enumerate(self.names):
+            if 0 < column < len(stems) - 1 > 20 and len(set(stems[column - 1 : column + 2])) == 1:
+                entries += ["..."] * (entries[-1:] != ["..."])
+            elif name or any(self.sample[column]):
+                plain = name and name.isprintable() and len(name) <= 60
+                text = name if plain else shown(name or self.sample[column][0])
+                entries.append(f"{column + 1} {text}" if name else f"{column + 1} (such as {text})")
+        if len(entries) > 2 * _LISTED:
+            entries[2 * _LISTED - 3 : -3] = ["..."]
+        return f"{self.doubt}Its columns are: {', '.join(entries)}"
+
+
+def lay_out(block: Block) -> Layout:
+    """The layout of the file that begins with `block`."""
+    filled = [index for index, line in enumerate(block.lines) if re.search(r"\w", line)]
+    if not filled:
+        raise ValueError("it is empty")
+    comments = {index for index in filled if re.match(COMMENT, block.lines[index])}
+    kept = [index for index in filled if index not in comments]
+    kept = kept[:_HEAD] + kept[_HEAD :: len(kept) // _SPREAD + 1]
+    separator, rows, data = _separated({index: block.lines[index] for index in kept})
+    if not data:
+        index = (kept or filled)[:2][-1]
+        raise ValueError(
+            "it has no rows of numbers between commas, semicolons, tabs, bars or spaces: "
+            f"line {index + 1} is {shown(block.lines[index])}"
+        )
+    if block.cut and len(data) > 1:
+        data.pop(len(block.lines) - 1, None)
+    counts = Counter(map(len, data.values()))
+    width = max(counts, key=lambda count: (counts[count], count))
+    if width > WIDEST:
+        raise ValueError(f"it has {width:,} columns, and the limit is {WIDEST:,}")
+    first = next(index for index, row in data.items() if len(row) == width)
+    for index in sorted(index for index in comments if index < first)[-_HEAD:]:
+        rows[index] = split(re.sub(f"^{COMMENT}+", "", block.lines[index]), separator)
+    regular = [row for row in data.values() if len(row) == width]
+    filled_width = max(len(_trimmed(row)) for row in regular)
+
+    names: list[str] = []
+    units: list[str] = []
+    start = first
+    header = _header(rows, data, comments, first, range(filled_width, width + 1), separator)
+    if header is not None:
+        names, start = _names(rows[header], separator), header + 1
+        below = rows.get(start, [])
+        if not any(map(is_number, below)) and not all(map(is_missing, below)):
+            units, start = (below if separator != SPACES or len(below) == width else []), start + 1
+    else:
+        start = min(
+            index
+            for index, row in rows.items()
+            if index == first or (index not in comments and _like_data(row))
+        )
+    if separator == SPACES and 0 < len(names) < width:
+        for column, cell in enumerate(regular[0]):  # a date and a clock under one name
+            if (
+                column
+                and CLOCK.match(cell)
+                and re.match(r"\d+[-/.]\w+[-/.]\d", regular[0][column - 1])
+            ):
+                names.insert(column, "clock")
+    doubt = _doubt(names, regular, filled_width, separator)
+
+    # Cells between separators keep their places in a row that leaves out the last ones.
+    widths = {width, len(names)} if len(names) > width and separator != SPACES else {width}
+    if separator != SPACES and names:
+        common = (count for count, n in counts.items() if n > max(1, len(data) / 5))
+        widths.update(count for count in common if count <= max(widths))
+    total = max(widths)
+    sampled = [_padded(row, total) for i, row in data.items() if i >= start and len(row) in widths]
+    if not sampled:
+        raise ValueError("it has a header, but no rows of numbers below it")
+    return Layout(
+        separator,
+        _padded([] if doubt else names, total),
+        _padded([] if doubt else units, total),
+        frozenset(widths),
+        start + 1,
+        frozenset(line.strip() for line in block.lines[:start]),
+        [list(column) for column in zip(*sampled[:: len(sampled) * total // _MOST_CELLS + 1])],
+        block.share == 1,
+        doubt and f"Its header {doubt}, so give the columns by number. ",
+    )
+
+
+def _separated(lines: dict[int, str]) -> tuple[str, _Rows, _Rows]:
+    """The separator, each line's cells, and those of the lines that hold two numbers or more."""
+    found = {}
+    for separator in ("\t", ";", "|", ",", SPACES):
+        rows = {index: split(line, separator) for index, line in lines.items()}
+        data = {i: row for i, row in rows.items() if len([*islice(filter(is_number, row), 2)]) == 2}
+        found[separator] = rows, data
+    most = max(len(data) for _, data in found.values())
+    fitting = [separator for separator, (_, data) in found.items() if 2 * len(data) >= most]
+    best = fitting[0]
+    if SPACES in fitting:
+        spaced, spaced_data = found[SPACES]
+        if best == ",":  # 1,5 2,5 3,5
+            cells = (cell for row in spaced_data.values() for cell in row if "," in cell)
+            best = SPACES if all(map(is_number, cells)) else best
+        elif best == "\t":  # as many tabs as line the columns up
+            ragged = len(set(map(len, found[best][0].values()))) > 1
+            loose = ragged or all("\t\t" in line and " " not in line for line in lines.values())
+            best = SPACES if loose and len(set(map(len, spaced.values()))) == 1 else best
+    return best, *found[best]
+
+
+def _header(
+    rows: _Rows, data: _Rows, comments: set[int], first: int, fits: range, separator: str
+) -> int | None:
+    """The line most like a header: not a title or a row of groups above it, nor units below."""
+    ranks = []
+    for index, row in rows.items():
+        if len(row) > WIDEST or (index in data and index > first):
+            continue
+        names = _names(row, separator)
+        roles = {meaning(name).role for name in names}
+        placed = {"x", "y"} <= roles or {"lat", "lon"} <= roles
+        fit = len(names) in fits
+        if index >= first or index in data or index in comments:
+            possible = placed and fit and index < max(data)
+        else:
+            near = len(names) > 2 and index == first - 1
+            possible = placed or ((fit or near) and not _like_data(names))
+        if possible:
+            named = {name for name in names if name and not unit_in(name) and name[0] not in "[("}
+            gap = abs(index - first)
+            ranks.append(
+                (placed, index <= first, fit, index not in comments, len(named), -gap, index)
+            )
+    best = rows[max(ranks)[-1]] if ranks else None
+    return min((index for index, row in rows.items() if row == best), default=None)
+
+
+def _like_data(row: list[str]) -> bool:
+    """Whether a line that lacks numbers is a damaged row all the same, and not a title."""
+    return bool(row) and (is_number(row[0]) or all(map(is_missing, row)))
+
+
+def _names(row: list[str], separator: str) -> list[str]:
+    if separator != SPACES:
+        return _trimmed([cell.strip() for cell in row])
+    names: list[str] = []
+    for cell in row:
+        if names and cell.startswith(("[", "(")):  # x [m]
+            names[-1] += f" {cell}"
+        else:
+            names.append(cell)
+    return names
+
+
+def _doubt(names: list[str], rows: list[list[str]], width: int, separator: str) -> str:
+    """Why names and columns that differ in number may not begin together, if they may not."""
+    counts = f"has {len(names)} names for {width} columns"
+    if separator == SPACES and len(names) > width:
+        return counts
+    if not 0 < len(names) < width:
+        return ""
+    counted = [row[0].strip() for row in rows[:20]]
+    if width == len(names) + 1 and meaning(names[0]).role != "id":
+        steps = {int(cell) - n if cell.isdecimal() else None for n, cell in enumerate(counted)}
+        if steps in ({0}, {1}):
+            return f"{counts}, of which the first may only number the rows"
+    lines = [",".join(row) for row in rows]
+    thousands = all(re.search(r"(^|,)-?\d{1,3},\d{3}([.,]|$)", line) for line in lines)
+    if separator == "," and (thousands or not any("." in line for line in lines)):
+        return f"{counts}, as if commas also stood within numbers"
+    return ""
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    end = len(row)
+    while end and not row[end - 1].strip():
+        end -= 1
+    return row[:end]
+
+
+def _padded(row: list[str], width: int) -> list[str]:
+    return (row + [""] * width)[:width]

@@ -1,0 +1,190 @@
+"""`Backend`: owns the `Explorer`, so that no numerics run in the thread that steps the mission."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats, Point
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.workspace import AreaSource, Workspace
+from ssp_explorer.mission.costmap import Costmap
+from ssp_explorer.mission.futures import Logger
+from ssp_explorer.mission.map_snapshot import MapSnapshot
+from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
+from ssp_explorer.planning import Explorer
+from ssp_explorer.readings import MOST_WAITING, NO_READINGS, Readings
+from ssp_explorer.saved.snapshot import MapState
+from ssp_explorer.settings import Settings
+
+T = TypeVar("T")
+
+_MAP_PERIODS = (1.0, 5.0)  # least and most seconds between snapshots of the maps
+_MAP_SHARE = 0.01  # of a core, for those snapshots
+_LOGGER = logging.getLogger(__name__)
+
+
+class Backend:
+    """Gives every job to `executor`, which must do them one at a time and in order.
+
+    `maps` and `error` are replaced and never changed, so any thread may read them.
+    """
+
+    def __init__(self, executor: Executor, logger: Logger = _LOGGER) -> None:
+        self.maps: MapSnapshot | None = None
+        self.error: str | None = None
+        self._executor, self._logger = executor, logger
+        self._planning: Future[Plan] | None = None
+        self._mapping: Future[None] | None = None
+        self._mapped: object = None  # what the last maps were asked for with
+        self._next_maps = 0.0
+        # The rest belongs to the executor's thread.
+        self._explorer: Explorer | None = None
+        self._state = MapState()  # all that the explorer has yet to be given
+        self._configured: tuple[Settings, Workspace] | None = None
+        self._costmap: Costmap | None = None
+
+    def begin(self, state: MapState, blind: Floats) -> None:
+        """Go on from a saved state and its (n, 2) blind places, in place of all before."""
+        self.cancel()
+        self._mapped = None
+        backlog = Readings.concatenate([state.backlog, Readings.of(np.nan, blind, np.nan)])
+        self._submit(self._begin, MapState(state.model, backlog))
+
+    def observe(self, readings: Readings) -> None:
+        """Take readings. They wait for the next plan or maps, and for a workspace."""
+        if len(readings):
+            self._mapped = None
+            self._submit(self._observe, readings)
+
+    def plan(self, settings: Settings, workspace: Workspace, request: PlanRequest) -> Future[Plan]:
+        """Choose the next goal, in place of any plan that has not been started."""
+        if self._planning:
+            self._planning.cancel()
+        self._mapped = None
+        self._planning = self._submit(self._plan, settings, workspace, request)
+        return self._planning
+
+    def refresh_maps(self, settings: Settings, workspace: Workspace, home: Point | None) -> None:
+        """Have `maps` renewed, if they are out of date and the last ones have been paid for."""
+        busy = self._mapping and not self._mapping.done()
+        inputs = settings, workspace, home
+        if inputs != self._mapped and not busy and time.monotonic() >= self._next_maps:
+            self._mapped, self._mapping = inputs, self._submit(self._map, *inputs)
+
+    def free_space(self, costmap: Costmap) -> Future[Area | None]:
+        """The rectangle that holds the costmap's known free cells, if it has any."""
+        return self._submit(lambda: costmap.obstacles().area())
+
+    def state(self) -> Future[MapState]:
+        """A copy of every valid reading so far, in the form in which it is saved."""
+        return self._submit(self._copy_state)
+
+    def cancel(self) -> None:
+        """Drop the plan and the maps that have not been started."""
+        for job in (self._planning, self._mapping):
+            if job:
+                job.cancel()
+
+    def close(self) -> None:
+        """Wait for the jobs that are left."""
+        self._executor.shutdown()
+
+    def _submit(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
+        future = self._executor.submit(job, *arguments)
+        future.add_done_callback(self._report)
+        return future
+
+    def _report(self, future: Future[Any]) -> None:
+        if not future.cancelled() and (error := future.exception()):
+            summary = f"the model failed: {error!r}"
+            if summary != self.error:
+                self._logger.error("".join(traceback.format_exception(error)))
+            self.error = summary
+
+    def _begin(self, state: MapState) -> None:
+        self.maps = self._explorer = self._configured = self._costmap = None
+        self._state, self._next_maps = state, 0.0
+
+    def _observe(self, readings: Readings) -> None:
+        backlog = Readings.concatenate([self._state.backlog, readings])
+        self._state = MapState(self._state.model, backlog)
+        if len(backlog) > MOST_WAITING and self._explorer:
+            self._catch_up(self._explorer)
+        elif len(backlog) > MOST_WAITING and not self._state.model:
+            self._state = MapState(None, backlog[-MOST_WAITING:])  # The log still has the others.
+
+    def _plan(self, settings: Settings, workspace: Workspace, request: PlanRequest) -> Plan:
+        explorer = self._up_to_date(settings, workspace)
+        if request.costmap and request.costmap != self._costmap:
+            explorer.set_obstacles(request.costmap.obstacles())
+            self._costmap = request.costmap
+        if explorer.known_only and self._costmap is None:  # as when a mission has been resumed
+            return Plan(blocked_reason="there is no area, and no costmap to show the free space")
+        return self._choose(explorer, settings, request)
+
+    def _choose(self, explorer: Explorer, settings: Settings, request: PlanRequest) -> Plan:
+        """The decision itself, which a baseline in the simulator replaces."""
+        return plan_with(explorer, settings, request)
+
+    def _map(self, settings: Settings, workspace: Workspace, home: Point | None) -> None:
+        started = time.thread_time()
+        try:
+            explorer = self._up_to_date(settings, workspace)
+            self.maps, self.error = MapSnapshot.of(explorer, settings, workspace, home), None
+        finally:
+            period = np.clip((time.thread_time() - started) / _MAP_SHARE, *_MAP_PERIODS)
+            self._next_maps = time.monotonic() + float(period)
+
+    def _copy_state(self) -> MapState:
+        if self._explorer is None:
+            return MapState(self._state.model, self._state.backlog[self._state.backlog.valid])
+        model = self._catch_up(self._explorer).model
+        return MapState({**model.state(), "bounds": model.bounds})
+
+    def _up_to_date(self, settings: Settings, workspace: Workspace) -> Explorer:
+        """The explorer, with these settings, this workspace and every reading."""
+        if self._explorer is None:
+            saved = self._state.model
+            explorer = Explorer(
+                saved["bounds"] if saved else workspace.area.bounds,
+                resolution=settings.resolution or None,
+                encoder=settings.encoder,
+                seed=settings.seed,
+                minimize=settings.minimize,
+            )
+            if saved:
+                explorer.model.restore(saved)
+            self._explorer, self._state = explorer, MapState(None, self._state.backlog)
+        if (settings, workspace) != self._configured:
+            _configure(self._explorer, settings, workspace)
+            self._configured = settings, workspace
+        return self._catch_up(self._explorer)
+
+    def _catch_up(self, explorer: Explorer) -> Explorer:
+        readings, self._state = self._state.backlog, MapState(None, NO_READINGS)
+        if len(readings):
+            explorer.observe(readings.position, readings.value, readings.time)
+        return explorer
+
+
+def _configure(explorer: Explorer, settings: Settings, workspace: Workspace) -> None:
+    """Give the explorer all that may change under way."""
+    if explorer.area != workspace.area:
+        explorer.set_area(workspace.area)
+    explorer.set_keep_out(workspace.zones, workspace.clearance)
+    explorer.known_only = workspace.source is AreaSource.OBSERVED
+    explorer.objective, explorer.curiosity = settings.objective, settings.chosen_curiosity
+    explorer.budget = settings.budget or math.inf
+    explorer.target_uncertainty = settings.target_uncertainty or None
+    # A navigator may count a leg within its tolerance as driven, without moving.
+    side = workspace.area.side
+    explorer.min_leg = max(side / 50, min(settings.goal_tolerance, side / 10))
+    explorer.max_leg = settings.longest_leg(side)

@@ -1,0 +1,206 @@
+"""`Mission`: readings and the robot's state in; goals, maps and a saved run out."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ssp_explorer.geometry.geodesy import Datum, same_place
+from ssp_explorer.geometry.workspace import Workspace
+from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.futures import Logger, result_of
+from ssp_explorer.mission.map_snapshot import MapSnapshot
+from ssp_explorer.mission.navigator import Navigator
+from ssp_explorer.mission.plans import Plan, PlanRequest
+from ssp_explorer.mission.progress import Progress
+from ssp_explorer.mission.record import describe
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.state_machine import State, StateMachine
+from ssp_explorer.mission.storage import Storage
+from ssp_explorer.mission.workspaces import Workspaces
+from ssp_explorer.readings import Readings
+from ssp_explorer.saved.journal import Record
+from ssp_explorer.saved.run import SavedRun
+from ssp_explorer.settings import SettingError, Settings
+
+HAND_OVER_EVERY = 1.0  # seconds of readings that wait here, and that a kill may therefore lose
+
+_AUTOSTART_OFF = "autostart is not true"
+_RESUMED = "resumed from the state file: check the map, and call ~/resume"
+_OTHER_DATUM = "the datum is not the saved one: call ~/reset, or ~/resume to go on"
+_LOGGER = logging.getLogger(__name__)
+
+
+class Mission:
+    """Call `step` often, always from one thread. No call waits for the model or for the disk.
+
+    The mission goes on from `saved`, if that is given, and is kept in `storage`, if there is one.
+    `launched` holds the settings that the user gave at the start. `wake` is called, from any
+    thread, when a `step` would find news.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        navigator: Navigator,
+        backend: Backend,
+        storage: Storage | None = None,
+        *,
+        saved: SavedRun | None = None,
+        launched: Mapping[str, Any] | None = None,
+        wake: Callable[[], None] = lambda: None,
+        logger: Logger = _LOGGER,
+    ) -> None:
+        self.settings, self.backend, self.storage = settings, backend, storage
+        self._navigator, self._wake, self._logger = navigator, wake, logger
+        self._launched = dict(launched or {})
+        self._geo_area = settings.geo_area()
+        self._pending: list[Readings] = []
+        self._resetting = False
+        self._begin(saved or SavedRun())
+        if saved and settings.autostart is not True:
+            self.state_machine.hold(_RESUMED)
+        elif settings.paused:
+            self.state_machine.hold(f"{_AUTOSTART_OFF}: call ~/resume")
+
+    def _begin(self, saved: SavedRun) -> None:
+        self.progress = Progress.from_record(saved.record)
+        self.workspace: Workspace | None = None
+        self._has_readings = saved.state.has_readings
+        self.state_machine = StateMachine(self.settings, self.progress, self._plan, self._navigator)
+        self._workspaces = Workspaces(self._geo_area, saved.record, self.backend.free_space)
+        self._record = saved.record
+        self._datum = Datum(*datum) if (datum := saved.record.get("datum")) else None
+        self._datum_checked = self._datum_doubted = False
+        self._exported = self.state_machine.state is State.FINISHED
+        self._orders, self._hand_over_at = self._current_orders(), -math.inf
+        self.backend.begin(saved.state, saved.blind)
+        if self.storage:
+            self.storage.begin(replace(saved, record=self._describe()), self._logger)
+
+    def step(self, robot: RobotState, readings: Readings) -> None:
+        """Take in the readings since the last call, and advance to `robot.now`."""
+        if self._in_the_saved_frame(robot):
+            self._pending.append(readings)
+            self._has_readings = self._has_readings or bool(readings.valid.any())
+        self.workspace = self._workspaces.choose(self.settings, robot)
+        self.state_machine.step(self.settings, self.workspace, robot)
+        if self._resetting:
+            return
+        finished = self.state_machine.state is State.FINISHED
+        if self.storage and finished and not self._exported:
+            self.storage.export(self._save(self.storage), self._logger)
+        elif self.storage and self.storage.snapshot_due:
+            self._save(self.storage)
+        elif self._orders != self._current_orders() or time.monotonic() >= self._hand_over_at:
+            self._hand_over()
+        self._exported = finished
+
+    def configure(self, settings: Settings, names: Collection[str]) -> None:
+        """Take new settings, of which the user has just set `names`. Raises `SettingError`."""
+        before, machine = self.settings, self.state_machine
+        if before.area and not settings.area:
+            raise SettingError("area", "an area in place of the old one", list(settings.area))
+        if self._has_readings and settings.measurement_field != before.measurement_field:
+            expected = (
+                f"{before.measurement_field!r} still, since a map of another field needs a new "
+                "mission"
+            )
+            raise SettingError("measurement_field", expected, settings.measurement_field)
+        self.settings = settings
+        if "autostart" in names and settings.paused:
+            machine.pause(_AUTOSTART_OFF)
+        elif "autostart" in names and settings.autostart is True and machine.state is State.PAUSED:
+            machine.resume()
+
+    def maps(self) -> MapSnapshot | None:
+        """The latest maps, if there are any. Asking has newer ones made when they are due."""
+        if self.workspace:
+            self.backend.refresh_maps(self.settings, self.workspace, self.progress.home)
+        return self.backend.maps
+
+    async def save(self) -> Path:
+        """Write the whole mission to its state file, and return that. Raises `OSError`."""
+        return await result_of(self._save(self._available_storage()))
+
+    async def reset(self) -> Path:
+        """Begin a new mission, paused, and return where the old one is kept.
+
+        If that cannot be kept, this raises `OSError`, and the old mission stays in force.
+        """
+        self._available_storage().check_movable()
+        await self.save()
+        storage = self._available_storage()
+        self.state_machine.hold("a reset was asked for: call ~/resume")
+        self._resetting = True
+        try:
+            kept = await result_of(storage.set_aside())
+        finally:
+            self._resetting = False
+        self._begin(SavedRun())
+        self.state_machine.pause("the mission was reset: call ~/resume")
+        return kept
+
+    def close(self) -> None:
+        """Save for the last time, and wait for that. `storage.error` tells of a failure."""
+        self.backend.cancel()
+        if self.storage and not self._resetting:
+            self._save(self.storage)
+        if self.storage:
+            self.storage.close()
+        self.backend.close()
+
+    def _in_the_saved_frame(self, robot: RobotState) -> bool:
+        """Hold a mission whose frame has moved on Earth, as it was, until an operator decides."""
+        if robot.datum and not self._datum_checked:
+            self._datum_checked = True
+            self._datum_doubted = not same_place(self._datum, robot.datum)
+            if self._datum_doubted:
+                self.state_machine.hold(_OTHER_DATUM)
+        self._datum_doubted &= self.state_machine.paused
+        if not self._datum_doubted:
+            self._datum = robot.datum or self._datum
+        return not self._datum_doubted
+
+    def _plan(self, workspace: Workspace, request: PlanRequest) -> Future[Plan]:
+        """Ask for the next goal, in the light of every reading so far."""
+        self._hand_over()
+        plan = self.backend.plan(self.settings, workspace, request)
+        plan.add_done_callback(lambda _: self._wake())
+        return plan
+
+    def _hand_over(self) -> None:
+        """Give the waiting readings to the model and to the disk, and the record with them."""
+        readings, self._pending = Readings.concatenate(self._pending), []
+        self.backend.observe(readings)
+        if self.storage:
+            self.storage.append(readings, self._describe())
+        self._orders = self._current_orders()
+        self._hand_over_at = time.monotonic() + HAND_OVER_EVERY
+
+    def _save(self, storage: Storage) -> Future[Path]:
+        # Both threads take their jobs in order, so the model's state matches the end of the log.
+        self._hand_over()
+        return storage.save(self.backend.state())
+
+    def _available_storage(self) -> Storage:
+        if self.storage is None or self._resetting:
+            raise OSError("the mission is being reset" if self.storage else "it has no storage")
+        return self.storage
+
+    def _current_orders(self) -> tuple[object, ...]:
+        """What an operator decides, which goes to the disk without delay."""
+        return self.settings, *self.progress.orders
+
+    def _describe(self) -> Record:
+        workspace = None if self._datum_doubted else self.workspace
+        self._record = describe(
+            self._record, self.settings, self._launched, self.progress, workspace, self._datum
+        )
+        return self._record

@@ -1,0 +1,354 @@
+"""The mission's state machine: when a goal may be sent, and what follows from its outcome."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from enum import Enum
+
+import numpy as np
+
+from ssp_explorer.arrays import Point
+from ssp_explorer.geometry.workspace import Workspace
+from ssp_explorer.mission.goal_blacklist import FIRST_PAUSE, LONGEST_PAUSE, GoalBlacklist
+from ssp_explorer.mission.goal_monitor import Failure, GoalMonitor
+from ssp_explorer.mission.limits import Limits
+from ssp_explorer.mission.navigator import GoalStatus, Navigator
+from ssp_explorer.mission.plans import Plan, PlanRequest
+from ssp_explorer.mission.preconditions import SENSOR_FAILED, Preconditions
+from ssp_explorer.mission.progress import Progress
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.sensor_check import SensorCheck
+from ssp_explorer.planning.explorer import SPENT
+from ssp_explorer.settings import Settings
+
+# Deadlines, in seconds.
+PLAN_WITHIN = 60.0
+ARRIVE_WITHIN = 2.0  # for the pose to catch up with a navigator's report of success
+SUGGEST_EVERY = 5.0
+READY_WITHIN = 60.0  # after which waiting is an error
+
+_AVOID_RADIUS = (0.05, 0.15)  # limits, in sides of the area
+
+Planner = Callable[[Workspace, PlanRequest], Future[Plan]]
+
+
+class State(Enum):
+    """What the robot is doing."""
+
+    WAITING = "waiting"  # for one of the preconditions of driving
+    PAUSED = "paused"
+    YIELDING = "yielding"  # to an operator's goal
+    PLANNING = "planning"
+    DRIVING = "driving"
+    ARRIVING = "arriving"  # the navigator reported success, and the pose has yet to agree
+    DWELLING = "dwelling"
+    RETRYING = "retrying"  # pausing after a failed goal
+    BLOCKED = "blocked"  # no goal is on offer, but the mission is not over
+    FINISHED = "finished"
+
+
+_UNDER_WAY = (State.PLANNING, State.DRIVING, State.ARRIVING, State.DWELLING, State.RETRYING)
+
+
+class StateMachine:
+    """Call `step` often. It keeps `progress` up to date, and goes on from what that holds."""
+
+    def __init__(
+        self, settings: Settings, progress: Progress, planner: Planner, navigator: Navigator
+    ) -> None:
+        self.progress = progress
+        self.state, self.reason = State.WAITING, "starting"
+        self.route: tuple[Point, ...] = ()  # all that is planned
+        self._settings, self._planner, self._navigator = settings, planner, navigator
+        self._workspace: Workspace | None = None
+        self._limits, self._blacklist = Limits(progress), GoalBlacklist()
+        self._sensor, self._preconditions = SensorCheck(), Preconditions()
+        self._held: str | None = None  # why
+        self._plan: Future[Plan] = Future()
+        self._monitor: GoalMonitor | None = None
+        self._set_out_at = 0.0  # metres travelled before the monitored leg
+        self._robot: RobotState | None = None
+        self._position: Point | None = None  # the last that was known
+        self._now, self._deadline = 0.0, math.inf
+        if progress.outcome:
+            self._enter(State.FINISHED, progress.outcome)
+        elif progress.paused:
+            self._enter(State.PAUSED, progress.paused)
+
+    @property
+    def paused(self) -> bool:
+        """Whether goals are held back until `resume` or `return_home`."""
+        return bool(self.progress.paused or self._held)
+
+    @property
+    def overdue(self) -> bool:
+        """Whether it has waited so long for something that a person is needed."""
+        return self.state is State.WAITING and self._now >= self._deadline
+
+    def step(self, settings: Settings, workspace: Workspace | None, robot: RobotState) -> None:
+        """Advance to `robot.now`."""
+        redrawn = workspace is not self._workspace
+        self._settings, self._workspace = settings, workspace
+        metres = self._account(robot)
+        if self.state is State.FINISHED or self.paused:
+            return
+        progress = self.progress
+        if not progress.finish_reason:
+            self._check_limits_and_sensor(robot, metres)
+        if progress.finish_reason and not (self._homing and progress.goals_sent):
+            self._halt(State.FINISHED, progress.finish_reason)
+            self._finish(progress.finish_reason)
+        elif self._navigator.taken_over():
+            self._yield()
+        elif robot.clock_jumped:
+            self._halt(State.WAITING, "the clock jumped", READY_WITHIN)
+        elif self.state is State.YIELDING and self._now < self._deadline:
+            self.reason = "an operator's goal has just ended"
+        elif workspace is None or robot.position is None:
+            self._wait("no area" if workspace is None else "no fresh pose")
+        elif unmet := self._unmet(workspace, robot, robot.position):
+            self._wait(unmet)
+        elif self._monitor and redrawn and not self._monitor.allowed_in(workspace, robot.position):
+            self._wait("the area changed")
+        elif self._monitor:
+            self._supervise(workspace, robot.position, self._monitor)
+        elif self.state is State.PLANNING:
+            self._await_plan(workspace, robot.position)
+        elif self.state is State.WAITING or self._now >= self._deadline:
+            self._request_plan(workspace, robot.position)
+
+    def pause(self, reason: str) -> None:
+        """Stop the robot, and send no goal until `resume`, even after a restart."""
+        self.progress.paused = reason
+        self.hold(reason)
+
+    def hold(self, reason: str) -> None:
+        """Stop the robot, and send no goal until `resume` or the next start of the node."""
+        self._held = reason
+        if self.state is State.FINISHED:
+            self._navigator.cancel(self._position)
+        else:
+            self._halt(State.PAUSED, self.progress.paused or reason)
+
+    def resume(self) -> None:
+        """Go on. A limit that still holds ends the mission anew.
+
+        A robot that was only held goes on with its way home. Any other explores again.
+        """
+        progress = self.progress
+        self._preconditions.overrule(self.reason)
+        if self._sensor.failed:
+            self._sensor.drive_on()
+        if progress.finish_reason or self.state in (State.PAUSED, State.YIELDING):
+            self._halt(State.WAITING, "resuming", READY_WITHIN)
+        if progress.paused or progress.outcome or not self._held:
+            progress.finish_reason, progress.called_home = None, False
+        self._held = progress.paused = progress.outcome = None
+
+    def return_home(self) -> None:
+        """Stop exploring, and drive home. Raises `ValueError` if the mission has not begun."""
+        progress = self.progress
+        if progress.home is None:
+            raise ValueError("there is no home yet: the mission has not begun")
+        self._held = progress.paused = progress.outcome = None
+        progress.called_home = True
+        progress.finish_reason = progress.finish_reason or "the robot was called home"
+        self._halt(State.WAITING, progress.finish_reason, READY_WITHIN)
+
+    @property
+    def _homing(self) -> bool:
+        return self._settings.return_home or self.progress.called_home
+
+    @property
+    def _retreating(self) -> bool:
+        return self._sensor.retreating and not self.progress.finish_reason
+
+    def _account(self, robot: RobotState) -> float:
+        """Count the time and the distance since the last step, and return the distance."""
+        last, self._robot = self._robot or robot, robot
+        seconds = 0.0 if robot.clock_jumped else max(robot.now - last.now, 0.0)
+        metres = robot.odometer - last.odometer
+        begun = self.progress.goals_sent > 0 and self.state is not State.FINISHED
+        if begun:
+            self.progress.travelled += metres
+            self.progress.elapsed += 0.0 if self.paused else seconds
+        self._limits.measure(metres, seconds, robot.battery, begun and self.state in _UNDER_WAY)
+        self._now, self._position = robot.now, robot.position or self._position
+        return metres
+
+    def _check_limits_and_sensor(self, robot: RobotState, metres: float) -> None:
+        workspace = self._workspace
+        if limit := self._limits.reached(self._settings, workspace, self._position):
+            self.progress.finish_reason = limit
+            self._halt(State.WAITING, limit, READY_WITHIN)
+        elif workspace and robot.sensor_live and self._navigator.drives:
+            turned = self._sensor.update(robot.sensor_valid, metres, workspace.area.side)
+            if turned and self.state in _UNDER_WAY:
+                self._halt(State.WAITING, "checking the sensor", READY_WITHIN)
+
+    def _unmet(self, workspace: Workspace, robot: RobotState, position: Point) -> str | None:
+        """What keeps a robot with an area and a pose from driving."""
+        settings, needs = self._settings, self._preconditions
+        if not self.progress.finish_reason:  # The way home needs no sensor and no spare charge.
+            leaving = self._monitor is None
+            if unmet := needs.to_explore(settings, robot, self._sensor.failed, leaving=leaving):
+                return unmet
+        return needs.to_drive(settings, workspace, robot, position, self._navigator)
+
+    def _request_plan(self, workspace: Workspace, position: Point) -> None:
+        progress = self.progress
+        if not progress.goals_sent:
+            progress.home = position
+        request = PlanRequest(
+            position,
+            progress.travelled,
+            avoid=self._blacklist.avoided(self._now),
+            radius=self._avoid_radius(workspace),
+            costmap=self._robot.costmap if self._robot else None,
+            home=progress.home if self._homing else None,
+            finish_reason=progress.finish_reason,
+            range=self._limits.range(self._settings)[0],
+            retreat=self._retreating,
+            refuge=self._sensor.refuge,
+        )
+        self._plan = self._planner(workspace, request)
+        self._enter(State.PLANNING, "choosing a goal", PLAN_WITHIN)
+
+    def _await_plan(self, workspace: Workspace, position: Point) -> None:
+        if not self._plan.done():
+            if self._now >= self._deadline:
+                self._enter(State.BLOCKED, "the planner did not answer", LONGEST_PAUSE)
+        elif error := self._plan.exception():
+            self._enter(State.BLOCKED, f"the model failed: {error!r}", LONGEST_PAUSE)
+        else:
+            self._follow(self._plan.result(), workspace, position)
+
+    def _follow(self, plan: Plan, workspace: Workspace, position: Point) -> None:
+        progress = self.progress
+        if plan.finish_reason and not progress.finish_reason:
+            progress.finish_reason = self._limits.named(plan.finish_reason, self._settings)
+        if plan.blocked_reason:
+            self._blacklist.forgive_oldest(self._now)
+            self._enter(State.BLOCKED, plan.blocked_reason, LONGEST_PAUSE)
+        elif plan.waypoint is None and plan.refuge:
+            self._stop_at_refuge()
+        elif plan.waypoint is None or plan.as_good_as_home(position, self._settings.goal_tolerance):
+            self._finish(progress.finish_reason or SPENT, self._whereabouts(position))
+        elif not all(map(math.isfinite, plan.waypoint)):
+            self._enter(State.BLOCKED, "the planner chose a goal that is no place", LONGEST_PAUSE)
+        elif not workspace.allows(position, plan.waypoint)[0]:
+            # The robot may have moved since it asked.
+            self._halt(State.BLOCKED, "the next leg would cross forbidden ground", FIRST_PAUSE)
+        else:
+            self.route, self._sensor.refuge = plan.route, plan.refuge
+            if not plan.refuge:
+                self._limits.detour = plan.detour
+                if self._retreating:  # No ground has read well yet.
+                    self._sensor.drive_on()
+            self._send(position, plan.waypoint)
+
+    def _send(self, position: Point, goal: Point) -> None:
+        self._monitor = GoalMonitor(self._now, position, [goal], self._settings.goal_tolerance)
+        self.progress.goals_sent += 1
+        self._set_out_at, self._preconditions.last_goal = self.progress.travelled, goal
+        self._navigator.send(self._monitor.route)
+        verb, why = "heading for" if self._navigator.drives else "suggesting", ""
+        if self.progress.finish_reason:
+            why = f" on the way home, as {self.progress.finish_reason}"
+        elif self._retreating:
+            why = " to check the sensor on ground that read well"
+        self._enter(State.DRIVING, f"{verb} ({goal[0]:.2f}, {goal[1]:.2f}){why}")
+
+    def _supervise(self, workspace: Workspace, position: Point, monitor: GoalMonitor) -> None:
+        navigator, timeout = self._navigator, self._settings.progress_timeout
+        status = navigator.poll(position)
+        if status is GoalStatus.SUCCEEDED:
+            self._check_arrival(workspace, position, monitor)
+        elif not navigator.drives:
+            if self._now - monitor.started >= SUGGEST_EVERY:
+                self._monitor = None
+                self._request_plan(workspace, position)
+        elif status is GoalStatus.PREEMPTED:
+            self._yield()
+        elif status is GoalStatus.CANCELED:
+            self.pause("someone else cancelled the goal: call ~/resume")
+        elif failure := monitor.failure(self._now, position, workspace, navigator, status, timeout):
+            self._fail(workspace, monitor, failure)
+
+    def _check_arrival(self, workspace: Workspace, position: Point, monitor: GoalMonitor) -> None:
+        progress, refuge = self.progress, self._sensor.refuge if self._retreating else None
+        if refuge and math.dist(position, refuge) <= self._settings.goal_tolerance:
+            progress.goals_reached += 1
+            self._stop_at_refuge()
+        elif monitor.confirms_arrival(position):
+            self._monitor = None
+            progress.goals_reached += 1
+            # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
+            least = math.dist(monitor.start, position) - monitor.route.tolerance
+            progress.travelled = max(progress.travelled, self._set_out_at + least)
+            self._limits.pace.end_leg(np.subtract(position, monitor.start))
+            self._blacklist.record_success()
+            if self._settings.dwell and not progress.finish_reason:
+                self._enter(State.DWELLING, "letting the sensor settle", self._settings.dwell)
+            else:
+                self._request_plan(workspace, position)
+        elif self.state is State.DRIVING:
+            self._enter(State.ARRIVING, "checking the arrival", ARRIVE_WITHIN)
+        elif self._now >= self._deadline:
+            reason = f"the robot stopped {math.dist(position, monitor.route.goal):.2f} m short"
+            self._fail(workspace, monitor, Failure(GoalStatus.SUCCEEDED, reason))
+
+    def _fail(self, workspace: Workspace, monitor: GoalMonitor, failure: Failure) -> None:
+        self.progress.goals_failed += 1
+        self._sensor.refuge = None
+        duration, radius = self._now - monitor.started, self._avoid_radius(workspace)
+        goal = monitor.route.goal
+        pause = self._blacklist.record(self._now, goal, failure.status, duration, radius)
+        self._halt(State.RETRYING, failure.reason, pause)
+
+    def _stop_at_refuge(self) -> None:
+        self._monitor, self._sensor.failed = None, True
+        self._enter(State.WAITING, SENSOR_FAILED, READY_WITHIN)
+
+    def _finish(self, reason: str, whereabouts: str = "") -> None:
+        """End the mission. A robot that has as good as arrived may drive the last of the way."""
+        self.progress.finish_reason, self.progress.outcome = reason, reason + whereabouts
+        self.route = ()
+        self._enter(State.FINISHED, reason + whereabouts)
+
+    def _whereabouts(self, position: Point) -> str:
+        if not (self._homing and self.progress.home):
+            return ""
+        gap = math.dist(position, self.progress.home)
+        if gap <= 2 * self._settings.goal_tolerance:
+            return ", and the robot is home"
+        return f", and the robot is {gap:.1f} m from home, as near as it may go"
+
+    def _wait(self, reason: str) -> None:
+        if self.state is not State.WAITING or self._deadline == math.inf:
+            self._halt(State.WAITING, reason, READY_WITHIN)
+        self.reason = reason
+
+    def _yield(self) -> None:
+        reason = "an operator has taken over"
+        if self._settings.resume_after:
+            self._halt(State.YIELDING, reason, self._settings.resume_after)
+        else:
+            self.pause(reason)
+
+    def _halt(self, state: State, reason: str, timeout: float = math.inf) -> None:
+        """Stop the robot, which may still be closing in on a goal that counts as reached."""
+        self._monitor, self.route = None, ()
+        self._navigator.cancel(self._position)
+        self._enter(state, reason, timeout)
+
+    def _enter(self, state: State, reason: str, timeout: float = math.inf) -> None:
+        self.state, self.reason, self._deadline = state, reason, self._now + timeout
+
+    def _avoid_radius(self, workspace: Workspace) -> float:
+        side = workspace.area.side
+        smallest, largest = (fraction * side for fraction in _AVOID_RADIUS)
+        radius = min(max(self._settings.goal_tolerance, smallest), largest)
+        return min(radius, self._settings.longest_leg(side) / 4)

@@ -1,0 +1,209 @@
+"""The node's subscriptions, and what is wrong with them."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import BatteryState
+
+from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.workspace import AreaSource, Workspace
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.readings import Readings
+from ssp_explorer.ros.endpoints import Mailbox
+from ssp_explorer.ros.inputs.costmaps import Costmaps
+from ssp_explorer.ros.inputs.frames import TfFrames
+from ssp_explorer.ros.inputs.georeference import Georeference
+from ssp_explorer.ros.inputs.topics import SENSOR_QOS, Topic, seconds
+from ssp_explorer.ros.inputs.tracker import Tracker
+from ssp_explorer.sensing.battery import Battery
+from ssp_explorer.sensing.messages import Reader, make_reader, stamp_of
+from ssp_explorer.sensing.synchronizer import Synchronizer, history
+from ssp_explorer.settings import SettingError, Settings
+from ssp_explorer.settings.field_path import FieldError
+
+_SLEW = 0.5  # seconds that a clock may be set back without it counting as a jump
+_LEAP = 5.0  # seconds forward, beyond what the fastest simulation explains
+_FASTEST = 100.0  # times real time
+_BATTERY_WITHIN = 5.0  # seconds from finding its publisher, in which no goal is sent without it
+
+
+class Inputs:
+    """Turns messages into placed readings and a `RobotState`.
+
+    `datum` is that of a resumed mission. A bad `area_file` or `datum` raises `SettingError`.
+    """
+
+    def __init__(
+        self, node: Node, settings: Settings, datum: tuple[float, ...] | None = None
+    ) -> None:
+        self._node = node
+        self._settings = settings
+        self._saved = Datum(*datum) if datum else None
+        self._earth = Georeference(node, settings, self._saved)
+        self.frames = TfFrames(node, settings.global_frame, history(settings))
+        self.synchronizer = Synchronizer(self.frames, settings)
+        self.costmaps = Costmaps(node, self.frames)
+        self._tracker = Tracker(
+            node, settings, self._now, self.frames, self._earth, self.synchronizer
+        )
+        self._sensor = Topic(node, "measurement", self._now, self._on_reading)
+        self._battery = Battery()
+        self._battery_topic = node.resolve_topic_name("battery_state")
+        self._jumps_reported = 0
+        self._field = settings.measurement_field
+        self._field_error: str | None = None
+        self._reader: Reader | None = None
+        self._header_frame = ""
+        self._last_placed = self._last_blind = -math.inf
+        self._first_blind = math.inf  # when the first invalid reading was placed
+        self._battery_found = math.inf  # when its publisher was, on a steady clock
+        self._battery_heard = False
+        self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
+        self._clock_jumps = self._jumps_seen = 0
+        self._charges = Mailbox(node, BatteryState, "battery_state", self._on_battery, SENSOR_QOS)
+
+    @property
+    def error(self) -> str | None:
+        """Why a topic cannot be read at all."""
+        return self._sensor.error or self._field_error or self._tracker.topic.error
+
+    def height(self) -> float:
+        """The robot's z in the global frame."""
+        return self.synchronizer.height
+
+    def use_field(self, path: str) -> None:
+        """Read the measurement from the field at `path` from now on."""
+        if path != self._field:
+            self._field, self._reader = path, None
+            self.synchronizer.restart()  # Readings of the old field may still wait for their poses.
+
+    def update(self, workspace: Workspace | None) -> tuple[RobotState, Readings]:
+        """Return the robot's state, and the readings placed since the last call.
+
+        A given area tells whether a pose is absurdly far away.
+        """
+        synchronizer = self.synchronizer
+        self._now()  # a jump of the clock must clear what is old before anything new is taken in
+        self.frames.update()
+        self._sensor.update()
+        self._earth.update()
+        self._tracker.update(self._now(), self._header_frame)
+        now = self._now()
+        self.costmaps.update()
+        self._charges.collect()
+        given = workspace is not None and workspace.source is AreaSource.GIVEN
+        synchronizer.area = workspace.area if workspace and given else None
+        readings = synchronizer.place(now)
+        if readings:
+            self._last_placed = now
+        if synchronizer.blind:
+            self._first_blind, self._last_blind = min(self._first_blind, now), now
+        timeout = self._settings.sensor_timeout
+        valid = now - min(synchronizer.last_valid, self._last_placed) <= timeout
+        # A sensor that begins with invalid readings is given as long to warm up.
+        warm = self._last_placed > -math.inf or now - self._first_blind >= timeout
+        blind = warm and now - min(synchronizer.last_heard, self._last_blind) <= timeout
+        situation = RobotState(
+            now,
+            synchronizer.position(now),
+            sensor_live=valid or blind,
+            odometer=synchronizer.odometer.metres,
+            costmap_awaited=self.costmaps.awaited,
+            battery=self._battery.level,
+            battery_awaited=self._battery_awaited(),
+            sensor_valid=valid,
+            costmap=self.costmaps.latest,
+            datum=self._earth.datum,
+            clock_jumped=self._jumps_seen != self._jumps_reported,
+        )
+        self._jumps_reported = self._jumps_seen
+        x, y, value, stamp, raw = np.reshape([*readings, *synchronizer.blind], (-1, 5)).T
+        return situation, Readings.of(stamp, np.column_stack([x, y]), value, raw)
+
+    def figures(self) -> dict[str, float]:
+        """The counters."""
+        synchronizer, costmaps = self.synchronizer, self.costmaps
+        return {
+            "readings": synchronizer.placed,
+            "pending_readings": synchronizer.pending,
+            "dropped_readings": synchronizer.dropped_readings,
+            "unplaced_readings": synchronizer.unplaced,
+            "dropped_poses": synchronizer.dropped_poses,
+            "pose_glitches": synchronizer.gate.rejected,
+            "relocalisations": synchronizer.gate.jumps,
+            "clock_jumps": self._clock_jumps,
+            "costmaps": costmaps.received,
+            "dropped_costmaps": costmaps.dropped,
+            "costmap_patches": costmaps.patches,
+            "dropped_costmap_patches": costmaps.dropped_patches,
+        }
+
+    def problems(self, situation: RobotState) -> list[str]:
+        """Say, naming the topic, why there is no fresh pose, live sensor or usable costmap."""
+        found = (
+            self._earth.problem(),
+            self._tracker.problem(situation.now) if situation.position is None else None,
+            self._tracker.warning(),
+            self._sensor_problem(situation),
+        )
+        return [problem for problem in found if problem] + self.costmaps.problems()
+
+    def _sensor_problem(self, situation: RobotState) -> str | None:
+        settings, name = self._settings, self._sensor.name
+        if self._field_error:
+            return self._field_error
+        if situation.sensor_valid:
+            highest = self.synchronizer.highest
+            if settings.log_scale and highest != 0 and highest <= settings.log_floor:
+                return f"no reading on {name} has been above log_floor: check it and sensor_scale"
+            return None
+        if silence := self._sensor.silence(situation.now, settings.sensor_timeout):
+            return silence
+        if situation.now - self.synchronizer.last_valid > settings.sensor_timeout:
+            return f"{name} carries only NaN, infinite or out-of-range readings"
+        if situation.position is not None:
+            return f"no pose matches the stamps on {name}: check the sensor's clock"
+        return None
+
+    def _battery_awaited(self) -> bool:
+        """Whether a battery has a publisher, whose first message may still be on its way."""
+        if self._battery_heard:
+            return False
+        if self._battery_found == math.inf and self._node.count_publishers(self._battery_topic):
+            self._battery_found = time.monotonic()
+        return 0 <= time.monotonic() - self._battery_found < _BATTERY_WITHIN
+
+    def _on_battery(self, message: Any) -> None:
+        self._battery_heard = True
+        self._battery.hear(message)
+
+    def _on_reading(self, now: float, message: Any) -> None:
+        if self._reader is None:
+            try:
+                self._reader = make_reader(self._sensor.type_name, message, self._field)
+            except FieldError as error:
+                self._field_error = str(SettingError("measurement_field", str(error), self._field))
+                return
+            self._field_error = None
+        self._header_frame = getattr(getattr(message, "header", None), "frame_id", "")
+        self.synchronizer.add_reading(now, stamp_of(message) or now, self._reader(message))
+
+    def _now(self) -> float:
+        """The node's time. Whoever first sees that it has jumped clears what is dated."""
+        now, steady = seconds(self._node), time.monotonic()
+        (before, then), self._clocks = self._clocks or (now, steady), (now, steady)
+        if not -_SLEW <= now - before <= _LEAP + _FASTEST * (steady - then):
+            self._jumps_seen += 1
+            self._clock_jumps += before > 0  # Simulated time is zero until /clock is heard.
+            self._sensor.heard = self._last_placed = self._last_blind = -math.inf
+            self._first_blind = math.inf
+            self.frames.clear()
+            self._tracker.restart()
+            self.synchronizer.restart()
+            self.costmaps.restart()
+        return now

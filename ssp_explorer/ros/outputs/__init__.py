@@ -1,0 +1,1 @@
+"""From the mission to the messages that the node publishes."""

@@ -1,0 +1,91 @@
+"""The state file: an .npz archive of arrays, one of which is a JSON header. Nothing is pickled."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.readings import NO_READINGS, Readings
+from ssp_explorer.saved import log
+from ssp_explorer.saved.files import replacing
+from ssp_explorer.saved.journal import Record
+
+FORMAT, VERSION = "ssp_explorer state", 2
+_MODEL = "model_"  # before the names of the model's arrays
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+)
+
+
+@dataclass(frozen=True)
+class MapState:
+    """Every reading of a run: those in the `model`, and a `backlog` that it has yet to take in.
+
+    The model is the arrays of `FieldModel.state` and its `bounds`, or None while there is no area.
+    """
+
+    model: dict[str, Floats] | None = None
+    backlog: Readings = NO_READINGS
+
+    @property
+    def has_readings(self) -> bool:
+        """Whether anything has been mapped."""
+        return bool(len(self.backlog) or (self.model and self.model["readings"]))
+
+
+def write_snapshot(path: Path, record: Record, state: MapState, logged: log.Mark) -> None:
+    """Replace the file in one step. `state` holds the readings of the log up to `logged`."""
+    header = {"format": FORMAT, "version": VERSION, **record, "logged": logged}
+    model: dict[str, Any] = {_MODEL + name: array for name, array in (state.model or {}).items()}
+    with replacing(path) as file:
+        np.savez(file, header=json.dumps(header), backlog=log.to_rows(state.backlog), **model)
+
+
+def read_snapshot(path: Path) -> tuple[Record, MapState, log.Mark | None]:
+    """What `write_snapshot` was given. A file of version 1 has no mark, as nothing continues it.
+
+    Raises a `ValueError` that says what is wrong with the file.
+    """
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            arrays = {name: archive[name] for name in archive.files}
+        record = json.loads(str(arrays["header"]))
+        kind, version = record.pop("format"), record.pop("version")
+        if kind == FORMAT and version in (1, VERSION):
+            if version == 1:
+                _migrate_version_1(record, arrays)
+            model = {k.removeprefix(_MODEL): v for k, v in arrays.items() if k.startswith(_MODEL)}
+            backlog = log.from_rows(arrays["backlog"].reshape(-1, log.COLUMNS))
+            logged = record.pop("logged")
+            return record, MapState(model or None, backlog), logged and log.Mark(*logged)
+    except OSError as error:
+        raise ValueError(f"it cannot be read: {error.strerror}") from None
+    except _DAMAGE as error:
+        raise ValueError(f"it is damaged, or is not a state file ({error!r})") from None
+    raise ValueError(
+        f"it is version {version} of '{kind}', and this release reads versions 1 to {VERSION} of "
+        f"'{FORMAT}'"
+    )
+
+
+def _migrate_version_1(record: Record, arrays: dict[str, Floats]) -> None:
+    """Turn the header and the arrays into those of version 2, in place."""
+    x, y, value, time, raw = arrays["backlog"].reshape(-1, 5).T
+    arrays["backlog"] = log.to_rows(Readings.of(time, np.column_stack([x, y]), value, raw))
+    if "area" in record:
+        corners = np.array(record["area"], dtype=float)
+        arrays[_MODEL + "bounds"] = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
+    record["settings"], record["logged"] = dict(record["labels"]), None

@@ -1,0 +1,1 @@
+"""Gives each measurement its calibration and its position, without ROS."""
