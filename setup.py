@@ -16,7 +16,7 @@ setup(
     maintainer_email=manifest.findall("maintainer")[0].get("email"),
     license=manifest.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "results/report.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -25,11 +25,14 @@ setup(
         (f"share/{NAME}/gazebo", glob("gazebo/*.*")),
     ],
     install_requires=[
+        "Jinja2>=3.0",
         "matplotlib>=3.5",
         "numpy>=1.21",
+        "pandas>=1.3",
         "pillow>=9.0",
         "pyproj>=3.3",
         "PyYAML>=5.4",
+        "rasterio>=1.2",
         "scipy>=1.8",
         "shapely>=1.8",
         "tqdm>=4.57",
@@ -37,7 +40,7 @@ setup(
     extras_require={
         "bags": ["rosbags>=0.11"],
         "benchmark": ["GPy>=1.13", "scikit-learn"],
-        "geotiff": ["rasterio>=1.2"],
+        "geotiff": [],  # every installation reads GeoTIFF, so this adds nothing
         "test": ["pytest", "pytest-timeout"],
     },
     python_requires=">=3.10",
