@@ -1,15 +1,17 @@
-"""The real state machine, planner and model on a robot that is simulated step by step."""
+"""A real mission on a robot that is simulated step by step."""
 
 import math
 
 import numpy as np
-from ssp_explorer.mission.robot_state import RobotState
-from ssp_explorer.mission.survey import Survey
 
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.futures import InlineExecutor
+from ssp_explorer.mission.mission import Mission
 from ssp_explorer.mission.navigator import GoalStatus
-from ssp_explorer.mission.state_machine import Mission, State
-from ssp_explorer.planning import Area
-from ssp_explorer.sensing.synchronizer import Reading
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.state_machine import State
+from ssp_explorer.readings import Readings
 from ssp_explorer.settings import Settings
 
 
@@ -19,63 +21,59 @@ class Trial:
     `current` is added to its velocity, and `sensor(trial)` gives each reading.
     """
 
-    drives, zones = True, ()
+    drives = True
 
     def __init__(self, start, speed=1.0, turn_rate=1.0, current=(0, 0), step=0.25, **settings):
-        self.settings = settings = Settings(**settings)
-        self.area = Area.from_flat(settings.area)
-        self.survey = Survey(settings, self.area, given=True)
-        self.mission = Mission(settings, self, self)
+        storage, saved = settings.pop("storage", None), settings.pop("saved", None)
+        self.settings = Settings(**settings)
+        self.area = Area.from_flat(self.settings.area)
         self.position, self.heading = np.array(start, float), 0.0
         self.speed, self.turn_rate, self.current, self.step = speed, turn_rate, current, step
         self.now = self.metres = self.last_valid = 0.0
-        self.goal, self.readings, self.track = None, [], []
+        self.route, self.track = None, []
         self.battery = lambda trial: None
         self.sensor = lambda trial: np.sin(4 * trial.position / self.area.side).sum()
+        self.mission = Mission(self.settings, self, Backend(InlineExecutor()), storage, saved=saved)
+
+    @property
+    def machine(self):
+        return self.mission.state_machine
 
     def run(self, seconds):
         for _ in range(round(seconds / self.step)):
             self.now += self.step
             self._drive()
-            self.readings.append(Reading(*self.position, value := self.sensor(self), self.now))
-            self.track.append((*self.position, value))
+            self.track.append((*self.position, value := self.sensor(self)))
             self.last_valid = self.last_valid if math.isnan(value) else self.now
             valid = self.now - self.last_valid <= self.settings.sensor_timeout
             here, charge = tuple(self.position.tolist()), self.battery(self)
-            self.mission.step(
-                RobotState(self.now, here, True, self.metres, battery=charge, sensor_valid=valid)
-            )
-            if self.mission.state is State.FINISHED:
+            robot = RobotState(self.now, here, self.metres, battery=charge, sensor_valid=valid)
+            self.mission.step(robot, Readings.of(self.now, here, value))
+            if self.machine.state is State.FINISHED:
                 break
         return self
 
     def _drive(self):
-        if self.goal is None:
+        if self.route is None:
             return
-        way = self.goal.point - self.position
+        way = self.route.goal - self.position
         distance, bearing = np.linalg.norm(way), math.atan2(way[1], way[0])
         turn = math.remainder(bearing - self.heading, math.tau)
         self.heading += np.clip(turn, -self.turn_rate * self.step, self.turn_rate * self.step)
         if abs(turn) <= self.turn_rate * self.step:
             speed = self.speed + way @ self.current / distance
-            move = min(speed * self.step, left := distance - min(0.2, self.goal.tolerance))
+            move = min(speed * self.step, left := distance - min(0.2, self.route.tolerance))
             self.position, self.metres = self.position + way * move / distance, self.metres + move
-            self.goal = None if move == left else self.goal
+            self.route = None if move == left else self.route
 
-    def request(self, request):
-        self.survey.observe(self.readings)
-        self.readings, self.plan = [], self.survey.plan(request)
+    def poll(self, position):
+        return GoalStatus.ACTIVE if self.route else GoalStatus.SUCCEEDED
 
-    def poll(self, position=None):
-        if position is None:
-            return self.plan
-        return GoalStatus.ACTIVE if self.goal else GoalStatus.SUCCEEDED
-
-    def send(self, goal):
-        self.goal = goal
+    def send(self, route):
+        self.route = route
 
     def cancel(self, stop_at):
-        self.goal = None
+        self.route = None
 
     def problem(self):
         return None

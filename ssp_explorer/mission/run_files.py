@@ -38,7 +38,7 @@ class RunFiles:
             self.claim()
 
     def claim(self) -> None:
-        """Make the folder, and hold the lock for as long as this process lives."""
+        """Make the folder, and hold the lock until `release` or the end of this process."""
         if self._lock is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             lock = self.path.with_name(f".{self.path.name}.lock").open("ab")
@@ -51,13 +51,18 @@ class RunFiles:
                 pass  # Some network file systems have no locks.
             self._lock = lock
 
+    def release(self) -> None:
+        """Give up the lock."""
+        if self._lock:
+            self._lock.close()
+        self._lock = None
+
     def set_aside(self) -> Path:
         """Make room for a new run, and return where the old one's state file now is."""
         old = self.path
         if not self.named:
-            if self._lock:
-                self._lock.close()
-            self.path, self._lock = _in_new_folder(), None
+            self.release()
+            self.path = _in_new_folder()
             return old
         kept = old.with_name(f"{old.stem}.{timestamp()}{old.suffix}")
         moves = [(of(old), of(kept)) for of in (Path, log_path, journal_path, results_path)]

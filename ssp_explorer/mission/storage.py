@@ -90,9 +90,10 @@ class Storage:
         return self._snapshotter.submit(move)
 
     def close(self) -> None:
-        """Wait for all that has been asked for."""
+        """Wait for all that has been asked for, and let another node have the files."""
         self._appender.shutdown()
         self._snapshotter.shutdown()
+        self._files.release()
 
     def _flush(self) -> Future[Mark]:
         readings, self._waiting = self._waiting, Readings.concatenate([])

@@ -2,12 +2,15 @@ import math
 
 import numpy as np
 import pytest
-from ssp_explorer.mission.survey import Survey
 
 from ssp_explorer.geometry.transforms import Transform
+from ssp_explorer.geometry.workspace import AreaSource
+from ssp_explorer.mission.backend import Backend
 from ssp_explorer.mission.costmap import Costmap
+from ssp_explorer.mission.futures import InlineExecutor
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.workspaces import Workspaces
 from ssp_explorer.planning import Area
-from ssp_explorer.sensing.synchronizer import Reading
 from ssp_explorer.settings import Settings
 
 SOUND = {
@@ -52,14 +55,12 @@ def test_free_space_extends_the_area_until_one_is_given():
     def window(x):
         return Costmap(np.zeros((10, 10), np.int8), 1.0, (x, 0.0, 0.0))
 
-    survey = Survey(Settings(), window(0).obstacles().area(), given=False)
-    survey.observe([Reading(12.0, 5.0, 1.0, 0.0)])
-    assert survey.outgrown
-    survey.set_costmap(window(6))
-    grown = survey.area
-    assert grown.bounds == pytest.approx(np.array([[0, 16], [0, 10]]), abs=1)
-    survey.set_costmap(window(3))
-    assert survey.area is grown
-    survey.set_area(given := Area.from_flat([0, 0, 4, 4]))
-    survey.set_costmap(window(9))
-    assert survey.area is given and not survey.outgrown
+    def chosen(x, settings=Settings()):  # noqa: B008
+        return workspaces.choose(settings, RobotState(0, None, 0, costmap=window(x)))
+
+    workspaces = Workspaces(None, {}, Backend(InlineExecutor()).free_space)
+    assert chosen(0).area.bounds.tolist() == [[0, 10], [0, 10]]
+    grown = chosen(6)
+    assert (grown.area.bounds.tolist(), grown.source) == ([[0, 16], [0, 10]], AreaSource.OBSERVED)
+    assert chosen(3) is grown
+    assert chosen(9, Settings(area=[0, 0, 4, 4])).area == Area.from_flat([0, 0, 4, 4])

@@ -42,7 +42,7 @@ def test_the_robot_is_home_within_the_limit_and_has_used_most_of_it(seed):
 
     if not seed % 2:  # A noisy gauge that reports whole percents.
         trial.battery = lambda _: round(full - (full - 0.2) * used() + rng.normal(0, 0.004), 2)
-    reason = trial.run(3 * seconds).mission.reason
+    reason = trial.run(3 * seconds).machine.reason
     limit = "the time is up" if seed % 2 else "the battery is low"
     assert reason == f"{limit}, and the robot is home"
     assert math.dist(trial.position, home) <= trial.settings.goal_tolerance

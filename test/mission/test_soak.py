@@ -1,4 +1,4 @@
-"""A day in the field, on the real machine, planner and model, with the clock passed in."""
+"""A day in the field, on a real mission, with the clock passed in."""
 
 import math
 import random
@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ssp_explorer.mission.robot_state import RobotState
-from ssp_explorer.mission.survey import Survey
 
+from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.futures import InlineExecutor
+from ssp_explorer.mission.mission import Mission
 from ssp_explorer.mission.navigator import GoalStatus
-from ssp_explorer.mission.state_machine import Mission, State
-from ssp_explorer.planning import Area
-from ssp_explorer.sensing.synchronizer import Reading
+from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.state_machine import State
+from ssp_explorer.readings import NO_READINGS, Readings
 from ssp_explorer.settings import Settings
 
 HOUR, STEP, SPEED = 3600, 3.0, 0.05  # s, s, m/s
@@ -23,29 +24,12 @@ def field(x, y):
     return np.sin(x / 28) + np.cos(y / 36)
 
 
-class Planner:
-    zones = ()
-
-    def __init__(self, settings):
-        self.area, self.readings = Area.from_flat(settings.area), []
-        self.survey = Survey(settings, self.area, given=True)
-
-    def request(self, request):
-        if len(self.readings) > 200:
-            self.survey.observe(self.readings)
-            self.readings = []
-        self.answer = self.survey.plan(request)
-
-    def poll(self):
-        return self.answer
-
-
 class Robot:
     drives = True
 
     def __init__(self):
         self.position, self.odometer = (1.0, 1.0), 0.0
-        self.goal, self.status, self.fault = None, GoalStatus.PENDING, None
+        self.route, self.status, self.fault = None, GoalStatus.PENDING, None
 
     def problem(self):
         return "no server" if self.fault == "restart" else None
@@ -58,9 +42,9 @@ class Robot:
 
     path = remaining
 
-    def send(self, goal):
-        self.goal, self.status = (
-            goal,
+    def send(self, route):
+        self.route, self.status = (
+            route,
             GoalStatus.REJECTED if self.fault == "reject" else GoalStatus.ACTIVE,
         )
 
@@ -74,7 +58,7 @@ class Robot:
         if self.status is GoalStatus.ACTIVE and self.fault == "abort":
             self.status = GoalStatus.ABORTED
         elif self.status is GoalStatus.ACTIVE and self.fault != "stall":
-            (x, y), (u, v) = self.position, self.goal.point
+            (x, y), (u, v) = self.position, self.route.goal
             share = min(1.0, SPEED * STEP / math.dist((x, y), (u, v)))
             self.position = x + share * (u - x), y + share * (v - y)
             self.odometer += math.dist((x, y), self.position)
@@ -88,27 +72,34 @@ def megabytes():
 @pytest.mark.slow
 def test_a_day_of_faults_ends_at_home_with_flat_memory_and_no_stall():
     settings = Settings(area=[0, 0, 200, 150], resolution=8, time_limit=22 * HOUR, return_home=True)
-    rng, planner, robot = random.Random(0), Planner(settings), Robot()
-    mission, mended, hourly, seen = Mission(settings, planner, robot), 0.0, [], set()
+    rng, robot = random.Random(0), Robot()
+    mission, mended, hourly, seen = (
+        Mission(settings, robot, Backend(InlineExecutor())),
+        0.0,
+        [],
+        set(),
+    )
     for now in np.arange(0, 24 * HOUR, STEP).tolist():
         if now >= mended:
             robot.fault = rng.choice(FAULTS) if robot.fault is None else None
             mended = now + rng.expovariate(1 / (40 if robot.fault else 300))
         robot.drive()
         located, sensing = robot.fault != "no pose", robot.fault != "no sensor"
+        readings = NO_READINGS
         if located and sensing:
             value = (
                 math.nan if robot.fault == "nan" else field(*robot.position) + rng.gauss(0, 0.02)
             )
-            planner.readings.append(Reading(*robot.position, value, now, value))
-        mission.step(RobotState(now, robot.position if located else None, sensing, robot.odometer))
-        seen.add(mission.state)
+            readings = Readings.of(now, robot.position, value)
+        position = robot.position if located else None
+        mission.step(RobotState(now, position, robot.odometer, sensing), readings)
+        seen.add(mission.state_machine.state)
         if now % HOUR == 0:
             hourly.append((robot.odometer, megabytes()))
     metres, memory = np.array(hourly).T
     assert np.diff(metres[:21]).min() > 0.6 * SPEED * HOUR
     assert memory[16:].max() < memory[:12].max() + 15
     assert {State.RETRYING, State.WAITING, State.YIELDING} <= seen
-    assert mission.reason == "the time is up, and the robot is home"
-    maps = planner.survey.snapshot()
+    assert mission.state_machine.reason == "the time is up, and the robot is home"
+    maps = mission.maps()
     assert np.abs(maps.layers["mean"] - field(maps.grid.xs, maps.grid.ys[:, None])).mean() < 0.02

@@ -74,7 +74,7 @@ def test_a_rotated_wall_keeps_its_clearance_and_hides_what_is_behind_it(size):
     assert 5.1 < across.max() <= 5.5
 
 
-def test_row_08_a_robot_in_an_obstacle_starts_from_the_nearest_free_ground():
+def test_a_robot_in_an_obstacle_starts_from_the_nearest_free_ground():
     cells = np.zeros((100, 100), dtype=np.int8)
     cells[40:60, 40:60] = 100
     obstacles = Obstacles(cells, 0.1)

@@ -22,9 +22,9 @@ PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
   <participant profile_name="client" is_default_profile="true"><rtps><builtin><discovery_config>
     <discoveryProtocol>CLIENT</discoveryProtocol>
     <discoveryServersList><RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41">
-      <metatrafficUnicastLocatorList><synchronizer><udpv4>
+      <metatrafficUnicastLocatorList><locator><udpv4>
         <address>127.0.0.1</address><port>{port}</port>
-      </udpv4></synchronizer></metatrafficUnicastLocatorList>
+      </udpv4></locator></metatrafficUnicastLocatorList>
     </RemoteServer></discoveryServersList>
   </discovery_config></builtin></rtps></participant>
 </profiles>

@@ -44,7 +44,7 @@ def test_a_scale_from_another_moment_is_refused():
         decode_grid(message, scale, "mean")
 
 
-def test_row_23_rviz_shows_every_drawable_topic():
+def test_rviz_shows_every_drawable_topic():
     config = yaml.safe_load((Path(__file__).parents[2] / "config/explorer.rviz").read_text())
     displays = config["Visualization Manager"]["Displays"]
     shown = {display["Topic"]["Value"] for display in displays if "Topic" in display}

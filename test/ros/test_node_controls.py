@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ros_rig import AREA, PATIENT, point_of
-from ssp_explorer.mission.state import read_state
 
+from ssp_explorer import FieldModel
 from ssp_explorer.saved.log import log_path
+from ssp_explorer.saved.run import read_run
 
 
-def test_row_09_pause_resume_home_save_and_reset(rig, robot):
+def test_pause_resume_home_save_and_reset(rig, robot):
     robot.script = ["arrive"] * 3
     rig.start(area=AREA, autostart=False, max_leg=3, **PATIENT)
     rig.wait_to_hear("paused")
@@ -33,13 +34,13 @@ def test_row_09_pause_resume_home_save_and_reset(rig, robot):
 
     path = Path(rig.call("save").message)
     assert path.is_relative_to(rig.folder) and f"saving to {path}" in rig.log
-    assert read_state(path).progress.home == (1, 1)
-    assert np.loadtxt(log_path(path), delimiter=",", skiprows=1)[0, 1:].tolist() == [1, 1, 20]
+    assert read_run(path).record["progress"]["home"] == [1, 1]
+    assert np.loadtxt(log_path(path), delimiter=",", skiprows=1)[0, 1:5].tolist() == [1, 1, 20, 20]
 
     assert str(path) in rig.call("reset").message
     rig.wait_to_hear("paused: the mission was reset")
     assert rig.count("goals_sent") == 0 and rig.figures["state_file"] != str(path)
-    assert read_state(path).progress.goals_sent >= 5
+    assert read_run(path).record["progress"]["goals_sent"] >= 5
 
 
 @pytest.mark.timeout(3600)
@@ -55,18 +56,14 @@ def test_a_killed_mission_resumes_paused_with_its_map_budget_and_home(rig):
         moment = time.monotonic() + rng.uniform(0, 2.5)
         rig.wait(lambda: time.monotonic() > moment)  # noqa: B023
         rig.kill(process)
-        killed, state = time.time(), read_state(path)
-        times = [
-            state.backlog[:, 3],
-            *([state.checkpoint.arrays["cells"][:, -1]] if state.checkpoint else []),
-        ]
-        missing.append(killed - np.concatenate(times).max())
+        killed, run = time.time(), read_run(path)
+        missing.append(killed - run.state.backlog.time.max())
     print(f"{len(missing)} kills; seconds of readings missing: at most {max(missing):.2f}")
-    assert "KILLS" not in os.environ or max(missing) < 5
+    assert "KILLS" not in os.environ or max(missing) < 2.5
 
     rig.start(**settings)
     rig.wait_to_hear("paused: resumed from the state file")
-    assert rig.count("travelled") >= round(state.progress.travelled, 2) > 0
+    assert rig.count("travelled") >= round(run.record["progress"]["travelled"], 2) > 0
     assert (rig.count("home_x"), rig.count("home_y")) == pytest.approx((2, 3), abs=0.01)
     rig.wait(lambda: rig.count("mapped_readings") > rig.count("readings"))
     assert np.ptp(rig.latest_map("mean")[2]) > 0
@@ -85,4 +82,4 @@ def test_a_disk_that_cannot_be_written_does_not_stop_the_mission(rig, robot):
     assert not rig.call("save").success and not rig.call("reset").success
     rig.wait(lambda: robot.goals)
     (rig.folder / "ssp_explorer").unlink()
-    assert len(read_state(Path(rig.call("save").message)).progress.home) == 2
+    assert FieldModel.load(rig.call("save").message).readings > 0

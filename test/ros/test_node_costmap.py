@@ -62,7 +62,7 @@ def test_goals_keep_clear_of_a_turned_latched_grid_and_of_zones(rig, robot, plac
     rig.wait(lambda: len(rig.markers("keep_out")) == 2)
 
 
-def test_row_15_without_an_area_it_waits_then_explores_a_growing_volatile_map(rig, robot):
+def test_without_an_area_it_waits_then_explores_a_growing_volatile_map(rig, robot):
     cells = np.full((40, 40), -1)
     cells[:20, :20] = cells[:40, :8] = 0  # an L, whose bounds hold unknown ground
     messages = [grid(cells)]
@@ -88,7 +88,7 @@ def test_row_15_without_an_area_it_waits_then_explores_a_growing_volatile_map(ri
     rig.wait(lambda: rig.heard["mean"][-1].info.origin.position.x < -14)
 
 
-def test_row_06_bad_grids_are_named_and_blocked_is_not_finished(rig, robot):
+def test_bad_grids_are_named_and_blocked_is_not_finished(rig, robot):
     publisher = rig.node.create_publisher(OccupancyGrid, "costmap", LATCHED)
     publisher.publish(grid(np.zeros((40, 40)), frame="cellar"))
     rig.start(area=AREA, autostart=False, without=["tf2_ros"], **PATIENT)

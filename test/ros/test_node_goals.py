@@ -10,7 +10,7 @@ NO_NAV2 = ["nav2_msgs", "tf2_ros"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
-def test_row_26_a_signal_cancels_the_goal_and_exits_zero(rig, robot, number):
+def test_a_signal_cancels_the_goal_and_exits_zero(rig, robot, number):
     node = rig.start(area=AREA, **PATIENT)
     rig.wait(lambda: robot.goals)
     node.send_signal(number)

@@ -21,6 +21,7 @@ def test_no_goal_until_there_is_an_area_a_pose_and_a_sensor(rig, robot):
     assert "expected x_min" in rig.set(area=[1, 2, 3]).reason
     assert rig.set(area=AREA).successful
     assert not rig.set(area="").successful
+    rig.call("resume")
     rig.wait_to_hear("no fresh pose")
     robot.position = (1.0, 1.0)
     rig.wait_to_hear("no live sensor")

@@ -40,7 +40,7 @@ def reach(robot, server, goal):
 
 
 @pytest.mark.parametrize("navigator", ["nav2", "commander"])
-def test_row_01_row_05_row_10_row_11_row_13_row_18_a_mission_among_others(
+def test_a_mission_waits_for_nav2_maps_while_driving_and_yields_to_an_operator(
     rig, robot, commander, navigator
 ):
     initial_poses = []
@@ -91,7 +91,7 @@ def test_row_01_row_05_row_10_row_11_row_13_row_18_a_mission_among_others(
     assert last.cancel_asked and not initial_poses and not robot.goals
 
 
-def test_row_03_row_04_row_12_row_14_whom_failures_are_blamed_on(rig, robot):
+def test_whom_failures_are_blamed_on(rig, robot):
     server, cells = ScriptedNav2(rig.node, ACTION), np.zeros((32, 32), np.int8)
     cells[:, :10] = 100  # everything left of x = 18.5
     window = grid_message(Header(frame_id="map"), MapGrid((16.0, 16.0), 0.25, 32, 32), cells)

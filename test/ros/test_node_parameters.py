@@ -17,7 +17,7 @@ def test_a_bad_parameter_stops_the_node(rig, name, value, expected):
     assert f"parameter '{name}': expected {expected}" in rig.log
 
 
-def test_row_25_integers_pass_for_doubles_and_a_typo_is_pointed_out(rig):
+def test_integers_pass_for_doubles_and_a_typo_is_pointed_out(rig):
     rig.start(area=[0, 0, 7.5, 5], budget=30, objectiv="map")
     xs, ys, _ = rig.latest_map("variance")
     assert (xs[0] + xs[-1], len(ys)) == (pytest.approx(7.5), 67)
@@ -43,7 +43,7 @@ def test_a_mixed_list_in_a_file_gets_a_hint(rig):
     assert "give every number a decimal point" in rig.log
 
 
-def test_row_12_row_24_numerics_run_on_one_worker_with_one_blas_thread(rig, robot, monkeypatch):
+def test_numerics_run_on_one_worker_with_one_blas_thread(rig, robot, monkeypatch):
     """The node reports what it would spin with and what BLAS was told, in place of running."""
     monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     (rig.folder / "probe.py").write_text(

@@ -7,7 +7,8 @@ import pytest
 from ros_rig import AREA, PATIENT, point_of
 from sensor_msgs.msg import BatteryState, MagneticField, Temperature
 from shapely.geometry import LineString, box
-from ssp_explorer.mission.state import read_state
+
+from ssp_explorer.saved.run import read_run
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def start(rig):
 
 
 def saved(rig):
-    return read_state(rig.folder / "state.npz")
+    return read_run(rig.folder / "state.npz").record
 
 
 def stop(rig, process):
@@ -42,13 +43,13 @@ def test_a_pause_a_recall_and_the_end_outlive_a_kill_even_with_autostart(rig, ro
     process = start(area=AREA, max_leg=3)
     rig.wait(lambda: len(robot.goals) == 3)
     rig.call("pause")
-    rig.wait(lambda: saved(rig).progress.paused)
+    rig.wait(lambda: saved(rig)["progress"]["paused"])
     rig.kill(process)
     process = start(autostart=True)
     assert_stays(rig, robot, "paused: an operator asked for it")
 
     rig.call("return_home")
-    rig.wait(lambda: saved(rig).progress.recalled and len(robot.goals) == 4)
+    rig.wait(lambda: saved(rig)["progress"]["called_home"] and len(robot.goals) == 4)
     rig.kill(process)
     robot.script = ["arrive"] * 20
     process = start(autostart=True)
@@ -68,7 +69,7 @@ def test_a_resumed_mission_keeps_its_settings_unless_new_ones_are_given(rig, rob
     rig.wait(lambda: robot.goals)
     assert rig.set(keep_out="4, 0, 10, 10").successful
     stop(rig, process)
-    before = saved(rig).settings["in_force"]
+    before = saved(rig)["settings"]
 
     stop_at = len(robot.goals) + 8
     robot.script, legs = ["arrive"] * 8, [robot.position]
@@ -77,7 +78,7 @@ def test_a_resumed_mission_keeps_its_settings_unless_new_ones_are_given(rig, rob
     legs += map(point_of, robot.goals[-9:])
     assert not LineString(legs).intersects(box(4, 0, 10, 10))
     stop(rig, process)
-    assert saved(rig).settings["in_force"] == {**before, "budget": 500}
+    assert saved(rig)["settings"] == {**before, "budget": 500}
 
 
 def test_the_holes_of_an_area_file_are_kept_too(rig, robot, start):

@@ -9,6 +9,7 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
 from ssp_explorer.geometry.grid import MapGrid
+from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.planning import Area, Best
 from ssp_explorer.ros.clouds import POINT, encode_cloud
@@ -25,7 +26,7 @@ def maps(size=8):
     mean[0, 1] = np.nan
     layers = {"mean": mean, "variance": np.full_like(mean, 4.0), "acquisition": mean}
     best = Best(np.array([FAR, FAR]), 3.0, 0.5)
-    return MapSnapshot(area, grid, layers, {}, best, [area], (FAR, FAR + 0.5))
+    return MapSnapshot(Workspace(area, [area]), grid, layers, {}, best, (FAR, FAR + 0.5))
 
 
 @pytest.mark.parametrize(("size", "count"), [(8, 63), (1000, 250**2)])
@@ -64,7 +65,7 @@ def test_the_filter_info_names_the_mask(rig):
     assert info.filter_mask_topic == f"{rig.namespace}/rig/keepout_mask"
 
 
-def test_row_09_row_23_suggestions_never_fail_and_late_listeners_get_the_maps(rig, robot):
+def test_suggestions_never_fail_and_late_listeners_get_the_maps(rig, robot):
     rig.start(area=AREA, navigator="none", progress_timeout=0.1, units="K", **PATIENT)
     rig.wait(lambda: rig.count("mapped_readings") and rig.heard["waypoint"])
 
