@@ -182,6 +182,6 @@ def _summary(findings: FitResult) -> str:
     if check := findings.validation:
         lines.append(
             f"Held out:  error {check.error:.3g}{units} against a spread of {check.spread:.3g}; "
-            f"{check.held:.0%} within the 95% intervals"
+            f"{check.coverage:.0%} within the 95% intervals"
         )
     return "\n".join(lines)

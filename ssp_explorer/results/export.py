@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from ssp_explorer.formats.geotiff import write_geotiff
+from ssp_explorer.formats.map_server import is_another_map, write_map
 from ssp_explorer.results.findings import FitResult
-from ssp_explorer.results.geotiff import write_geotiff
-from ssp_explorer.results.map_server import is_another_map, write_map
 from ssp_explorer.results.report import write_report
 from ssp_explorer.results.staging import staged
 from ssp_explorer.results.tables import holds_places, write_cells, write_places
@@ -62,7 +62,7 @@ def _write(findings: FitResult, folder: Path) -> None:
         (STD, findings.std, f"standard deviation of {findings.quantity}"),
     ):
         write_geotiff(values, grid, datum, folder / file, name=name, units=units)
-    write_map(findings, folder / MAP, folder / IMAGE)
+    write_map(findings.mean, grid, datum, folder / MAP, name=findings.quantity, units=units)
     if findings.asked is not None:
         write_places(findings.asked, datum, folder / ASKED)
     if findings.suggested is not None:

@@ -14,8 +14,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 from PIL import Image
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.formats.map_server import value_range
 from ssp_explorer.results.findings import FitResult
-from ssp_explorer.results.levels import value_range
 from ssp_explorer.results.numbers import figures
 
 _WIDTH, _DPI = 10.0, 130  # inches

@@ -19,7 +19,7 @@ class Validation(NamedTuple):
     readings: int
     error: float  # RMSE, in real units
     spread: float  # the standard deviation of those readings
-    held: float  # their share within the 95% intervals
+    coverage: float  # the fraction of them within the 95% intervals
 
 
 class Places(NamedTuple):

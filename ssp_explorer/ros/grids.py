@@ -15,8 +15,8 @@ from nav_msgs.msg import OccupancyGrid
 from numpy.typing import NDArray
 from std_msgs.msg import Header
 
+from ssp_explorer.formats.map_server import SCALE_IN_WORDS, from_levels, to_levels
 from ssp_explorer.geometry.grid import MapGrid
-from ssp_explorer.results.levels import SCALE_IN_WORDS, from_levels, to_levels
 
 
 def encode_grid(header: Header, grid: MapGrid, values: NDArray[np.float64]) -> OccupancyGrid:

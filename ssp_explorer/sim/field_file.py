@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ssp_explorer.sim.geotiff_file import MOST_CELLS, TOO_LARGE, read_geotiff
+from ssp_explorer.formats.geotiff import MOST_CELLS, TOO_LARGE, read_geotiff
 
 _PLAIN, _FITTED = ["values", "cell_size"], ["mean", "resolution", "origin"]
 _MOST_BYTES = 8 * MOST_CELLS + 1000  # of one array, with its header

@@ -2,20 +2,20 @@
 
 import errno
 import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import rasterio
 import yaml
 from made_findings import hill, places
 from pyproj import Geod
+from rasterio import warp
 
+from ssp_explorer.formats.map_server import from_levels
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.results import export as exporting
 from ssp_explorer.results.export import NAMES, check_folder, export
-from ssp_explorer.results.levels import from_levels
 from ssp_explorer.sim.map_file import read_map
 
 SYDNEY = Datum(-33.9, 151.2, 0.6)
@@ -37,12 +37,6 @@ def table(path):
 
 def with_places(findings):
     return replace(findings, asked=places(findings, 4), suggested=places(findings, 3))
-
-
-def test_importing_loads_nothing_slow():
-    code = "import sys, ssp_explorer.results.export; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "rasterio", "pyproj"} & set(modules)
 
 
 def test_the_arrays_load_without_pickle(tmp_path):
@@ -83,7 +77,6 @@ def test_places_keep_their_order_and_gain_degrees(tmp_path):
     "datum", [Datum(52.0, 4.4), SYDNEY, Datum(78.2, -15.6, -2.5), Datum(-17.0, 179.9999, 0.1)]
 )
 def test_rasterio_finds_the_peak_at_its_latitude_and_longitude(tmp_path, datum):
-    rasterio, warp = pytest.importorskip("rasterio"), pytest.importorskip("rasterio.warp")
     findings = hill(origin=(3000.0, -900.0), resolution=20.0, datum=datum, units=AWKWARD)
     export(findings, tmp_path)
     with rasterio.open(tmp_path / "mean.tif") as raster:
@@ -99,7 +92,6 @@ def test_rasterio_finds_the_peak_at_its_latitude_and_longitude(tmp_path, datum):
 
 
 def test_without_a_datum_the_geotiff_is_in_the_input_s_metres(tmp_path):
-    rasterio = pytest.importorskip("rasterio")
     findings = hill()
     export(findings, tmp_path)
     with rasterio.open(tmp_path / "std.tif") as raster:

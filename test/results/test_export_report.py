@@ -1,9 +1,9 @@
 """The report's words, and its picture on awkward maps."""
 
-import html
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from html.parser import HTMLParser
 
 import numpy as np
 import pytest
@@ -45,10 +45,14 @@ def test_the_report_states_the_findings(tmp_path):
 
 
 def test_the_user_s_text_stays_text(tmp_path):
-    text = '<b id="x">$\\oops{$ 温 &amp;'
+    text = '<b id="x">$\\oops{$ 温 &amp; {{ 6 * 7 }}'
     findings = hill(quantity=text, units=text, description=text, title=text + "\udce9")
     page = page_of(replace(findings, dropped={text: 1}, minimize=True, log_scale=True), tmp_path)
-    assert "<b " not in page and html.escape(text) in page
+    parser, pieces = HTMLParser(), []
+    parser.handle_data = pieces.append
+    parser.feed(page)
+    assert "<b " not in page
+    assert {text, f"{text} ({text}): {text}?", f"Dropped: {text}", f"0.5 {text}"} <= set(pieces)
     assert "the mean reaches 20 " in page  # below the minimum that was given
     assert "Minimum" in page and "45.6% of its value" in page
 

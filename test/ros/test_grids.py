@@ -6,9 +6,9 @@ import yaml
 from ros_rig import OUTPUTS
 from std_msgs.msg import Header
 
+from ssp_explorer.formats.map_server import value_range
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.planning import Area
-from ssp_explorer.results.levels import value_range
 from ssp_explorer.ros.grids import decode_grid, encode_grid, encode_scale
 
 GRID = MapGrid.covering(Area.from_flat([5e6, -2, 5e6 + 8, 1]), 8)

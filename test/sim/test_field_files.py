@@ -1,16 +1,15 @@
 """GeoTIFFs and fitted maps as the simulator's field."""
 
-import sys
-
 import numpy as np
 import pytest
+import rasterio
 from made_findings import hill
-from PIL import Image
 from pyproj import Geod, Transformer
 
+from ssp_explorer.formats import geotiff
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.results import export
-from ssp_explorer.sim import Field, field_file, geotiff_file
+from ssp_explorer.sim import Field, field_file
 
 
 @pytest.fixture
@@ -23,8 +22,6 @@ def fitted(tmp_path, monkeypatch):
 
 @pytest.fixture
 def write(tmp_path):
-    rasterio = pytest.importorskip("rasterio")
-
     def write(values, crs, transform, scale=1.0, **options):
         height, width = values.shape
         path, placed = tmp_path / "field.tif", rasterio.Affine(*transform)
@@ -44,19 +41,22 @@ def summit(field):
 
 
 @pytest.mark.parametrize("name", ["", "map.npz", "mean.tif"])
-def test_our_results_load_without_rasterio(fitted, tmp_path, monkeypatch, name):
-    monkeypatch.setitem(sys.modules, "rasterio", None)
+def test_our_results_load(fitted, tmp_path, name):
     field = Field.load(tmp_path / name)
     np.testing.assert_allclose(field.values, fitted.mean, rtol=1e-7)
     assert field.cell_size == pytest.approx(2)
     assert tuple(field.origin) == ((0, 0) if name == "mean.tif" else fitted.grid.origin)
 
 
-def test_other_tiffs_name_the_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "rasterio", None)
-    Image.new("F", (4, 4)).save(tmp_path / "other.tif")
-    with pytest.raises(ValueError, match=r"other.tif.*pip install '.\[geotiff\]'"):
-        Field.load(tmp_path / "other.tif")
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("datum", [None, Datum(52.0, 4.4), Datum(-33.9, 151.2, 0.6)])
+@pytest.mark.parametrize("origin", [(0.0, -30.0), (700.0, 20.0)])
+def test_a_geotiff_of_ours_comes_back_cell_for_cell(tmp_path, datum, origin):
+    result, path = hill(origin=origin, resolution=1.0), tmp_path / "mean.tif"
+    geotiff.write_geotiff(result.mean, result.grid, datum, path, name="", units="")
+    values, size = geotiff.read_geotiff(path)
+    np.testing.assert_array_equal(values, result.mean.astype(np.float32))
+    assert size == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,6 @@ def test_a_raster_that_cannot_be_placed_says_why(write, crs, transform, cause):
 
 @pytest.mark.parametrize("kept_bytes", [0, 100, 2000])
 def test_a_truncated_geotiff_is_called_damaged(fitted, tmp_path, kept_bytes):
-    pytest.importorskip("rasterio")
     path = tmp_path / "mean.tif"
     path.write_bytes(path.read_bytes()[:kept_bytes])
     with pytest.raises(ValueError, match="mean.tif.*damaged"):
@@ -128,12 +127,10 @@ def test_a_truncated_geotiff_is_called_damaged(fitted, tmp_path, kept_bytes):
     [
         ("map.npz", field_file, "MOST_CELLS"),
         ("map.npz", field_file, "_MOST_BYTES"),
-        ("mean.tif", geotiff_file, "MOST_CELLS"),
+        ("mean.tif", geotiff, "MOST_CELLS"),
     ],
 )
 def test_the_size_is_limited(fitted, tmp_path, monkeypatch, name, module, limit):
-    if name == "mean.tif":
-        pytest.importorskip("rasterio")
     monkeypatch.setattr(module, limit, 1000)
     with pytest.raises(ValueError, match="more than .* cells"):
         Field.load(tmp_path / name)

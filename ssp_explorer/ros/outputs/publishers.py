@@ -18,9 +18,9 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from ssp_explorer.arrays import Point
+from ssp_explorer.formats.map_server import value_range
 from ssp_explorer.geometry.workspace import AreaSource
 from ssp_explorer.mission.map_snapshot import LAYERS, MapSnapshot
-from ssp_explorer.results.levels import value_range
 from ssp_explorer.ros.clouds import encode_cloud
 from ssp_explorer.ros.endpoints import advertise
 from ssp_explorer.ros.grids import encode_grid, encode_scale, grid_message
