@@ -62,7 +62,7 @@ def read_geotiff(path: Path) -> tuple[Floats, float]:
             warnings.simplefilter("ignore")  # Those that matter become errors below.
             with rasterio.open(path.resolve(), driver="GTiff") as raster:
                 values, size = _on_the_ground(_first_band(raster), raster)
-    except rasterio.errors.RasterioError:
+    except (rasterio.errors.RasterioError, rasterio.errors.RasterioIOError):
         raise ValueError("it is not a GeoTIFF, or it is damaged") from None
     except ProjError:
         raise ValueError("its CRS cannot be converted to latitude and longitude") from None

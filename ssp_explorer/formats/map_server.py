@@ -62,7 +62,7 @@ def from_levels(cells: NDArray[np.int8], low: float, high: float) -> Floats:
 def write_map(
     values: Floats, grid: MapGrid, datum: Datum | None, path: Path, *, name: str, units: str
 ) -> None:
-    """Write the YAML file at `path`, and the levels of `values[row=y, col=x]` in a PGM beside it."""
+    """Write the YAML at `path`, and a PGM beside it of `values[row=y, col=x]` as levels."""
     from PIL import Image
 
     image = path.with_suffix(".pgm")
