@@ -117,7 +117,7 @@ def _fit_input(
     if kind == "a bag":
         source = bag.read_bag(args.input, settings, bag.Topics.from_args(args))
     else:
-        source = table.read_table(args.input, columns)
+        source = table.read_table(args.input, columns, settings)
     places = args.at and table.read_places(args.at, columns, source.geographic)
     return fit(source, settings, report), settings, places
 

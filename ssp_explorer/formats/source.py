@@ -3,33 +3,56 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from ssp_explorer.arrays import Floats
 from ssp_explorer.geometry.geodesy import Datum
-
-BATCH = 50_000  # rows, at most, that a reader holds
-
-
-class Batch(NamedTuple):
-    """n rows in the order recorded, and the share of the input that has been read by their end."""
-
-    times: Floats  # (n,) seconds; NaN where there is none
-    places: Floats  # (n, 2) x and y in metres, or latitudes and longitudes
-    values: Floats  # (n,) as recorded, or as the model takes them if the source is `processed`
-    share: float
+from ssp_explorer.readings import Readings
+from ssp_explorer.sensing.rows import RowSynchronizer
+from ssp_explorer.settings.sensing import SensingSettings
 
 
 @dataclass
 class Source:
-    """One pass over an input. `dropped` and `datum` are complete once the batches have run out."""
+    """One pass over an input. `dropped` and `datum` are complete once the batches have run out.
 
-    batches: Iterator[Batch]
+    Each batch comes with the fraction of the input that has been read by its end. Invalid readings
+    are among them, with the value NaN, and are counted in `dropped` too.
+    """
+
+    batches: Iterator[tuple[Readings, float]]
     description: str  # which columns or topics are used, in a line
     name: str  # of the quantity: its column, or its topic and field
-    geographic: bool = False  # places are latitudes and longitudes
-    processed: bool = False  # poses and readings have been through the node's own handling
+    geographic: bool = False  # the input's positions were latitudes and longitudes
     datum: Datum | None = None  # where metres lie on Earth, if that is known
-    dropped: Counter[str] = field(default_factory=Counter)  # rows left out, by reason
+    dropped: Counter[str] = field(default_factory=Counter)  # rows with no valid reading, by reason
+
+    @classmethod
+    def of_rows(
+        cls,
+        rows: Iterable[tuple[Readings, float]],
+        settings: SensingSettings,
+        description: str,
+        name: str,
+        *,
+        geographic: bool = False,
+        dropped: Counter[str] | None = None,
+    ) -> Source:
+        """The readings in rows that bring their own position, in metres or in degrees.
+
+        A batch of rows is `Readings.of(time, position, raw)`, with NaN for whatever is missing.
+        `dropped` is the reader's own count of the rows that it left out, which is added to.
+        """
+        synchronizer = RowSynchronizer(settings, geographic=geographic)
+        if dropped is not None:
+            synchronizer.dropped = dropped
+
+        def batches() -> Iterator[tuple[Readings, float]]:
+            for batch in synchronizer.place(rows):
+                source.datum = synchronizer.datum
+                yield batch
+
+        source = cls(
+            batches(), description, name, geographic, synchronizer.datum, synchronizer.dropped
+        )
+        return source

@@ -2,56 +2,63 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
-from ssp_explorer.arrays import Point
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from ssp_explorer.arrays import Floats, Point
 
 Position = tuple[float, float, float]
-Rotation = tuple[float, float, float, float]  # a quaternion's x, y, z, w
-UNTURNED: Rotation = (0.0, 0.0, 0.0, 1.0)
+Quaternion = tuple[float, float, float, float]  # x, y, z, w
+UNTURNED: Quaternion = (0.0, 0.0, 0.0, 1.0)
+
+
+def unit_quaternions(quaternions: ArrayLike) -> Floats:
+    """The (n, 4) quaternions at unit length. One that is unset or not finite is no rotation."""
+    given = np.asarray(quaternions, dtype=float).reshape(-1, 4)
+    norms = np.sqrt(np.einsum("ij,ij->i", given, given))[:, None]
+    usable = (norms > 0) & (norms < np.inf)
+    return np.where(usable, given / np.where(usable, norms, 1.0), UNTURNED)
 
 
 @dataclass(frozen=True)
 class Transform:
-    """A rigid motion into the global frame. `stamp` is None if it holds at all times."""
+    """A rigid motion from one frame into another. `stamp` is None if it holds at all times."""
 
     translation: Position = (0.0, 0.0, 0.0)
-    rotation: Rotation = UNTURNED  # of unit length
+    rotation: Quaternion = UNTURNED
     stamp: float | None = None
 
-    def height(self, position: Position) -> float:
-        """The z of `position` in the global frame."""
-        zx, zy, zz = matrix_of(self.rotation)[6:]
-        return self.translation[2] + zx * position[0] + zy * position[1] + zz * position[2]
+    @cached_property
+    def matrix(self) -> Floats:
+        """The rotation as a (3, 3) matrix."""
+        return np.asarray(Rotation.from_quat(unit_quaternions(self.rotation)[0]).as_matrix())
+
+    def move(self, positions: ArrayLike) -> Floats:
+        """One (3,) position, or (n, 3) of them, in the other frame."""
+        return np.asarray(np.asarray(positions) @ self.matrix.T + self.translation)
 
     def apply(self, position: Position) -> Point:
-        """The x and y of `position` in the global frame."""
-        (a, b, c), (east, north, _) = position, self.translation
-        if self.rotation == UNTURNED:
-            return east + a, north + b
-        xx, xy, xz, yx, yy, yz, _, _, _ = matrix_of(self.rotation)
-        return east + xx * a + xy * b + xz * c, north + yx * a + yy * b + yz * c
+        """The x and y of `position` in the other frame."""
+        x, y, _ = self.move(position).tolist()
+        return x, y
 
 
-def normalised(rotation: Rotation) -> Rotation:
-    """The unit quaternion. One that is unset or not finite is no rotation."""
-    (x, y, z, w), norm = rotation, math.hypot(*rotation)
-    return (x / norm, y / norm, z / norm, w / norm) if 0 < norm < math.inf else UNTURNED
-
-
-def matrix_of(rotation: Rotation) -> tuple[float, ...]:
-    x, y, z, w = rotation
-    return (
-        1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w),
-        2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w),
-        2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y),
-    )  # fmt: skip
+IDENTITY = Transform()
 
 
 class Frames(Protocol):
-    """A source of transforms into the global frame."""
+    """A tree of frames, such as tf. An empty name stands for the global frame."""
 
-    def lookup(self, frame: str, stamp: float | None) -> Transform | None:
+    def lookup(self, frame: str, stamp: float | None, into: str = "") -> Transform | None:
         """The transform from `frame` at `stamp` (None: the newest), or None if it is unknown."""
+
+    def stamps(self, frame: str, after: float) -> Floats:
+        """The times after `after`, rising, of the transforms between `frame` and the global one."""
+
+    def at(self, frame: str, times: Floats) -> tuple[Floats, Floats]:
+        """The (n, 3) translations and (n, 4) quaternions into the global frame; NaN if unknown."""

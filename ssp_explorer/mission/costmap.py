@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ssp_explorer.geometry.transforms import Transform, normalised
+from ssp_explorer.geometry.transforms import Transform
 from ssp_explorer.planning import Obstacles
 
 _LEVEL = 0.95  # the least cosine of a grid's tilt
@@ -36,7 +36,7 @@ class Costmap:
             raise ValueError(f"its resolution is {resolution:g}")
         if not all(map(math.isfinite, (*pose.translation, *pose.rotation))):
             raise ValueError("its origin is not finite")
-        return cls(cells, resolution).moved(replace(pose, rotation=normalised(pose.rotation)))
+        return cls(cells, resolution).moved(pose)
 
     def patched(self, x: int, y: int, data: NDArray[np.int8], width: int, height: int) -> Costmap:
         """A copy with a rectangle of cells replaced. Raises `ValueError` if it does not fit."""
@@ -50,14 +50,10 @@ class Costmap:
     def moved(self, transform: Transform) -> Costmap:
         """The same cells after `transform`. Raises `ValueError` if that tilts or flips them."""
         x, y, yaw = self.origin
-        corner, along, across = (
-            complex(*transform.apply((x + step.real, y + step.imag, 0.0)))
-            for step in np.exp(1j * yaw) * np.array([0, 1, 1j])
-        )
-        along, across = along - corner, across - corner
-        if (along.conjugate() * across).imag < _LEVEL:
+        if transform.matrix[2, 2] < _LEVEL:
             raise ValueError("it is tilted or upside down")
-        return replace(self, origin=(corner.real, corner.imag, math.atan2(along.imag, along.real)))
+        east, north, _ = transform.matrix @ (math.cos(yaw), math.sin(yaw), 0.0)
+        return replace(self, origin=(*transform.apply((x, y, 0.0)), math.atan2(north, east)))
 
     def obstacles(self) -> Obstacles:
         """The grid as the planner takes it."""

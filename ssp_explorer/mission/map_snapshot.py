@@ -12,7 +12,7 @@ from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.planning import Best, Explorer
-from ssp_explorer.sensing.calibration import Sensor
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
 LAYERS = ("mean", "variance", "acquisition")
@@ -35,7 +35,7 @@ class MapSnapshot:
     ) -> MapSnapshot:
         """A copy of the explorer's maps, which another thread may read."""
         grid, inside = _grid_over(workspace.area, settings.grid_size)
-        model, calibration = explorer.model, Sensor(settings)
+        model, calibration = explorer.model, Calibration(settings)
         mean, variance = calibration.real(*model.predict_grid(grid.xs, grid.ys))
         values = mean, variance, explorer.acquisition(grid.xs, grid.ys)
         layers = {name: np.where(inside, layer, np.nan) for name, layer in zip(LAYERS, values)}
@@ -53,7 +53,7 @@ class MapSnapshot:
         return cls(workspace, grid, layers, statistics, best, home)
 
 
-def real_best(best: Best, calibration: Sensor) -> Best:
+def real_best(best: Best, calibration: Calibration) -> Best:
     """The best place, with its value in real units."""
     value, variance = calibration.real(best.value, best.std**2)
     return Best(best.point, float(value), float(np.sqrt(variance)))

@@ -20,11 +20,10 @@ from ssp_explorer.planning import Best, NoGoal
 from ssp_explorer.planning.batch import next_places
 from ssp_explorer.planning.seeking import summit
 from ssp_explorer.planning.terrain import Terrain
-from ssp_explorer.results.cleaning import cleaned
 from ssp_explorer.results.findings import FitResult, Places, Validation
 from ssp_explorer.results.spool import Spool
 from ssp_explorer.results.validation import held_out, validate
-from ssp_explorer.sensing.calibration import Sensor
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import SettingError, Settings
 
 BORDER = 0.02  # of the readings' longer extent, on every side
@@ -54,7 +53,8 @@ def fit(source: Source, settings: Settings, report: Report) -> Fitted:
     """Read the source once, and fit a model to all of it and a trial model to most."""
     with Spool() as spool:
         floored, floor = 0, np.log(settings.log_floor) if settings.log_scale else -np.inf
-        for rows, share in cleaned(source, settings):
+        for readings, share in source.batches:
+            rows = np.column_stack([readings.position, readings.value])[readings.valid]
             spool.add(rows)
             floored += int((rows[:, 2] <= floor).sum())
             report("Reading", share)
@@ -92,7 +92,7 @@ def fit(source: Source, settings: Settings, report: Report) -> Fitted:
     sound = inside(sample, area.bounds) & (sample[:, 2] >= low) & (sample[:, 2] <= high)
     tested = sample[sound & held_out(np.arange(len(sample)) * spool.stride, spool.count)]
     track = sample[inside(sample, reach), :2]
-    validation = validate(trial, tested, Sensor(settings))
+    validation = validate(trial, tested, Calibration(settings))
     track = track[:: -(-len(track) // TRACK_POINTS) or 1]
     return Fitted(
         model, area, zones, track, dropped, source.datum, validation, description, source.name
@@ -108,7 +108,7 @@ def conclude(
     suggestions: int = 0,
 ) -> FitResult:
     """The maps, and the field at the (n, 2) `asked` places and at that many suggested ones."""
-    model, area, sensor = fitted.model, fitted.area, Sensor(settings)
+    model, area, sensor = fitted.model, fitted.area, Calibration(settings)
     sign, grid = -1.0 if settings.minimize else 1.0, MapGrid.covering(area, settings.grid_size)
 
     def at(points: Floats) -> Places:

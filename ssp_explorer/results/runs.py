@@ -9,7 +9,7 @@ from zipfile import is_zipfile
 
 import numpy as np
 
-from ssp_explorer.formats.source import Batch, Source
+from ssp_explorer.formats.source import Source
 from ssp_explorer.formats.table import Columns, read_table
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.geodesy import Datum
@@ -50,7 +50,7 @@ def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitte
     if area is None or given.keys() - _PRESENTATION:
         if not log.exists() and state.model:
             raise ValueError(f"these options need the run's log, and '{log}' is missing")
-        return fit(_source(log, state.backlog), placed, report), settings
+        return fit(_source(log, state.backlog, placed), placed, report), settings
 
     model = FieldModel.of_run(run)
     if not model.readings:
@@ -58,7 +58,9 @@ def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitte
     description = _DESCRIPTION
     if log.exists():
         try:
-            return replace(fit(_source(log, state.backlog), placed, report), model=model), settings
+            return replace(
+                fit(_source(log, state.backlog, placed), placed, report), model=model
+            ), settings
         except ValueError as error:  # The map does not need the log.
             description += f"; its log is not used: {error}"
     datum = Datum(*settings.datum) if settings.datum else None
@@ -67,9 +69,8 @@ def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitte
     return fitted, settings
 
 
-def _source(log: Path, backlog: Readings) -> Source:
+def _source(log: Path, backlog: Readings, settings: Settings) -> Source:
     if log.exists():
         columns = Columns(x="x", y="y", value="value", time="time", metres=True)
-        return replace(read_table(log, columns), description=_DESCRIPTION)
-    batch = Batch(backlog.time, backlog.position, backlog.raw, 1.0)
-    return Source(iter([batch]), _DESCRIPTION, "value")
+        return replace(read_table(log, columns, settings), description=_DESCRIPTION)
+    return Source.of_rows([(backlog, 1.0)], settings, _DESCRIPTION, "value")

@@ -6,7 +6,7 @@ from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.roughness import Z95
 from ssp_explorer.results.findings import Validation
-from ssp_explorer.sensing.calibration import Sensor
+from ssp_explorer.sensing.calibration import Calibration
 
 STRETCHES, EVERY = 24, 4
 MOST_TESTED = 3000
@@ -18,7 +18,7 @@ def held_out(rows: Ints, count: int) -> Bools:
     return np.asarray((rows * STRETCHES // count % EVERY == 2) & (count >= STRETCHES))
 
 
-def validate(trial: FieldModel, tested: Floats, sensor: Sensor) -> Validation | None:
+def validate(trial: FieldModel, tested: Floats, sensor: Calibration) -> Validation | None:
     """Compare the trial model with (n, 3) rows of x, y and value that it was not given."""
     if len(tested) < 3 or not trial.readings:
         return None

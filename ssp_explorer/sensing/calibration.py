@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 _LARGEST_LOG = 150.0  # so that a variance in real units stays finite
 
 
-class Sensor:
+class Calibration:
     """A sensor's range, calibration, lag and scale. Every method takes whole arrays."""
 
     def __init__(self, settings: SensingSettings) -> None:
         self._settings = settings
         self.lag = settings.sensor_delay + settings.sensor_response  # the most a stamp moves back
-        self.memory = 2 * settings.sensor_response  # seconds of earlier readings that matter
+        self._past = np.empty((0, 2))  # the times and values that later readings depend on
 
     def convert(self, raw: ArrayLike) -> Floats:
         """Readings in real units, NaN where they are invalid."""
@@ -35,16 +35,13 @@ class Sensor:
     def process(self, stamps: ArrayLike, raw: ArrayLike) -> tuple[Floats, Floats]:
         """The time that each reading tells of, and its value for the model: NaN if invalid.
 
-        Readings may come in any order. A result depends on no later reading, and on no earlier
-        one but those of the last `memory` seconds and the one before them.
+        The readings of one call may be in any order. They continue those of the calls before, so
+        use one `Calibration` for one stream. A result depends on no later reading.
         """
-        settings, times, values = self._settings, np.array(stamps, dtype=float), self.convert(raw)
-        if settings.sensor_response:
-            rows = np.flatnonzero(np.isfinite(values + times))
-            rows = rows[np.argsort(times[rows], kind="stable")]
-            if len(rows):
-                sharp = _sharpen(times[rows], values[rows], settings.sensor_response)
-                times[rows], values[rows] = sharp
+        settings, values = self._settings, self.convert(raw)
+        times = np.array(stamps, dtype=float).reshape(values.shape)
+        if settings.sensor_response and len(rows := np.flatnonzero(np.isfinite(values + times))):
+            times[rows], values[rows] = self._undo_response(times[rows], values[rows])
         if settings.log_scale:
             values = np.log(np.maximum(values, settings.log_floor))
         return times - settings.sensor_delay, values
@@ -60,32 +57,16 @@ class Sensor:
         median = np.exp(np.minimum(centre, _LARGEST_LOG))
         return median, (median * np.sinh(np.sqrt(spread.clip(0, _LARGEST_LOG**2)))) ** 2
 
-    def identity(self) -> dict[str, Any]:
-        """The settings that must agree for modelled values to be comparable."""
-        names = ["sensor_scale", "sensor_exponent", "sensor_offset", "log_scale"]
-        names += ["log_floor"] if self._settings.log_scale else []
-        return {name: getattr(self._settings, name) for name in names}
-
-
-class SensorStream:
-    """`Sensor.process` for readings that come a few at a time."""
-
-    def __init__(self, sensor: Sensor) -> None:
-        self._sensor = sensor
-        self._past = np.empty((0, 2))
-
-    def process(self, stamps: ArrayLike, raw: ArrayLike) -> tuple[Floats, Floats]:
-        """Times and values of one or more new readings."""
-        new, memory = np.column_stack([stamps, raw]), self._sensor.memory
-        rows = np.vstack([self._past, new])
-        times, values = self._sensor.process(rows[:, 0], rows[:, 1])
-        if memory:
-            # Counting from the last to arrive, not the latest stamp, follows a restarted clock.
-            ages = new[-1, 0] - rows[:, 0]
-            usable = np.isfinite(values) & (ages > -memory)
-            oldest = ages[usable & (ages >= memory)].min(initial=np.inf)
-            self._past = rows[usable & (ages <= oldest)]
-        return times[-len(new) :], values[-len(new) :]
+    def _undo_response(self, times: Floats, values: Floats) -> tuple[Floats, Floats]:
+        response = self._settings.sensor_response
+        rows = np.vstack([self._past, np.column_stack([times, values])])
+        order, sharp = np.argsort(rows[:, 0], kind="stable"), np.empty_like(rows)
+        sharp[order] = np.column_stack(_sharpen(rows[order, 0], rows[order, 1], response))
+        # Counting from the last to arrive, not the latest stamp, follows a restarted clock.
+        ages, memory = times[-1] - rows[:, 0], 2 * response
+        oldest = ages[ages >= memory].min(initial=np.inf)
+        self._past = rows[(ages > -memory) & (ages <= oldest)]
+        return sharp[-len(times) :, 0], sharp[-len(times) :, 1]
 
 
 def _sharpen(times: Floats, values: Floats, response: float) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from ssp_explorer.arrays import Point
-from ssp_explorer.geometry.transforms import Position
+from ssp_explorer.geometry.transforms import Position, Quaternion
 from ssp_explorer.settings.field_path import FieldError, parse_path
 
 Reader = Callable[[Any], float]
@@ -60,7 +60,7 @@ def is_standard(type_name: str) -> bool:
     return type_name in _STANDARD
 
 
-def pose_of(message: Any) -> tuple[str, Position, tuple[float, float, float, float], float]:
+def pose_of(message: Any) -> tuple[str, Position, Quaternion, float]:
     """The frame, position, quaternion and reported speed in a message of `POSE_TYPES`."""
     pose, speed = getattr(message.pose, "pose", message.pose), 0.0
     if hasattr(message, "twist"):

@@ -8,6 +8,7 @@ import pytest
 
 from ssp_explorer.formats.bag import Topics, add_options, is_bag, read_bag
 from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.readings import Readings
 from ssp_explorer.sensing.messages import make_reader
 from ssp_explorer.settings import Settings
 
@@ -53,9 +54,9 @@ def links(parent, child, place, times=POSED, topic="/tf"):
 def load(path, topics=None, **settings):
     source = read_bag(path, Settings(**settings), topics or Topics())
     batches = list(source.batches)
-    assert source.processed and not source.geographic and batches[-1].share == 1
-    places = np.vstack([batch.places for batch in batches])
-    return source, places, np.concatenate([batch.values for batch in batches])
+    assert not source.geographic and batches[-1][1] == 1
+    readings = Readings.concatenate(batch for batch, _ in batches)
+    return source, readings.position[readings.valid], readings.value[readings.valid]
 
 
 def check(path, topics=None, shift=(0, 0), count=None, **settings):
@@ -99,7 +100,7 @@ def test_text_is_no_bag_and_telling_needs_no_rosbags(tmp_path):
     (tmp_path / "log.csv").write_text("x,y,value\n")
     assert not any(map(is_bag, [tmp_path, tmp_path / "log.csv", tmp_path / "absent"]))
     code = (
-        "import sys; sys.modules['rosbags'] = None; from ssp_explorer.logs.bag import *;"
+        "import sys; sys.modules['rosbags'] = None; from ssp_explorer.formats.bag import *;"
         "is_bag('a.bag'); read_bag('a.bag', None, Topics())"
     )
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr

@@ -12,7 +12,7 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import BatteryState, NavSatFix
 
 from ssp_explorer.geometry.geodesy import Datum
-from ssp_explorer.sensing.calibration import Sensor
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import SettingError, Settings
 
 BOX = [43.47, -80.54, 43.471, -80.539]
@@ -186,7 +186,7 @@ def test_row_29_ohms_become_a_concentration(start):
     bench.until(says(bench, "out-of-range"), *still, lambda: bench.reading(0))
     bench.until(says(bench, "above log_floor"), *still, lambda: bench.reading(1e8))
     bench.until(lambda: bench.readings[-1].raw == 50, *still, lambda: bench.reading(50))
-    median, _ = Sensor(Settings(**settings)).real(bench.readings[-1].value, 0.0)
+    median, _ = Calibration(Settings(**settings)).real(bench.readings[-1].value, 0.0)
     assert median == pytest.approx(200) and not bench.problems
 
 

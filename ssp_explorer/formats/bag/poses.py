@@ -13,8 +13,9 @@ from ssp_explorer.formats.bag.file import Bag
 from ssp_explorer.formats.bag.sensor import COMMON
 from ssp_explorer.formats.bag.transforms import TransformTree
 from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.sensing.fixes import choose_datum
 from ssp_explorer.sensing.messages import FIX_TYPE, POSE_TYPES, fix_of, frame_of
-from ssp_explorer.sensing.synchronizer import Origin, base_frames
+from ssp_explorer.sensing.mount import base_frames
 from ssp_explorer.settings import Settings
 
 _TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
@@ -154,15 +155,9 @@ class _Search:
     def _fixes(self, topic: str) -> Poses | None:
         if not (degrees := self._degrees(topic)):
             return None
-        origin, first = Origin(self._datum), None
-        for _, _, message in self._bag.messages([topic]):
-            if fix := fix_of(message, degrees):
-                origin.add(*fix)
-                first = first or Datum(*fix)
-                if origin.settled:
-                    break
-        # Fixes that are far apart, as of samples taken by hand, never agree.
-        return first and Poses(topic, degrees=degrees, datum=origin.settled or first)
+        fixes = (fix_of(message, degrees) for _, _, message in self._bag.messages([topic]))
+        datum = choose_datum(self._settings, list(islice(filter(None, fixes), _SURVEYED)))
+        return datum and Poses(topic, degrees=degrees, datum=datum)
 
     def _from_tf(self) -> Poses | None:
         for base in self._bases if self._tf else ():

@@ -16,20 +16,14 @@ from ssp_explorer.formats.bag.file import Bag
 from ssp_explorer.formats.bag.poses import Poses, namespace
 from ssp_explorer.formats.bag.sensor import Measurement
 from ssp_explorer.formats.bag.transforms import TransformTree
-from ssp_explorer.formats.source import Batch, Source
+from ssp_explorer.formats.source import Source
 from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.readings import Readings
+from ssp_explorer.sensing import trajectory
 from ssp_explorer.sensing.messages import fix_of, frame_of, pose_of, stamp_of
-from ssp_explorer.sensing.synchronizer import (
-    Reading,
-    Synchronizer,
-    base_frames,
-    find_mount,
-    history,
-)
+from ssp_explorer.sensing.mount import base_frames
+from ssp_explorer.sensing.synchronizer import INVALID, UNPLACED, Synchronizer, history
 from ssp_explorer.settings import Settings
-
-INVALID = "not a number, or out of range"
-UNPLACED = "no believable pose at that time"
 
 _ROWS = 5000  # that are held for their poses, and then for a batch
 _AHEAD = 500  # messages whose fixes are projected together
@@ -49,7 +43,7 @@ class Replay:
         notes = [sensor.name, poses.describe()]
         self._settings = settings = self._probe(settings, notes)
         self._tree = TransformTree(poses.global_frame, history(settings) + _TICK)
-        self._synchronizer = Synchronizer(self._tree, settings)
+        self._synchronizer = Synchronizer(settings, self._tree)
         self._bodies = [poses.base] if poses.base else base_frames("", namespace(poses.topic))
         if poses.degrees:
             self._bodies = []
@@ -61,10 +55,10 @@ class Replay:
         self._held: list[tuple[float, float, float]] = []  # recording time, stamp or NaN, number
         self._clock: list[tuple[float, float]] = []  # recording times and stamps of recent poses
         self._points: deque[list[float] | None] = deque()  # of the fixes that are about to come
-        self._placed: list[Reading] = []
-        self.source = Source(
-            self._batches(), "; ".join(notes), sensor.name, processed=True, datum=poses.datum
-        )
+        self._placed: list[Readings] = []
+        self._added: list[tuple[Any, ...]] = []
+        self._frame = ""
+        self.source = Source(self._batches(), "; ".join(notes), sensor.name, datum=poses.datum)
 
     def _probe(self, settings: Settings, notes: list[str]) -> Settings:
         """Decide whose stamps to believe, and how long to wait for a pose."""
@@ -109,13 +103,13 @@ class Replay:
             if (pose := tree.lookup(poses.base, None)) and pose.stamp and pose.stamp != last:
                 yield recorded, (last := pose.stamp)
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[tuple[Readings, float]]:
         try:
             yield from self._play()
         finally:
             self._bag.close()
 
-    def _play(self) -> Iterator[Batch]:
+    def _play(self) -> Iterator[tuple[Readings, float]]:
         bag, poses, tree, held = self._bag, self._poses, self._tree, self._held
         sensor, read, stamped = self._sensor.topic, self._sensor.read, self._stamped
         # A recorder may hear the static transforms after the first readings.
@@ -138,7 +132,7 @@ class Replay:
                 tree.add(message, static=topic != poses.tf)
             if topic == poses.topic:
                 take(recorded, message)
-            if len(self._placed) >= _ROWS:
+            if len(self._placed) >= _PROBED:
                 yield self._batch(min(count / total, 1.0))
         self._place(final=True)
         self._conclude()
@@ -162,14 +156,16 @@ class Replay:
 
     def _take_fix(self, recorded: float, message: Any) -> None:
         if point := self._points.popleft():
-            self._add(recorded, self._stamp(recorded, message), "", (*point, 0.0))
+            self._add(
+                recorded, self._stamp(recorded, message), "", (*point, 0.0), (0, 0, 0, 1), 0.0
+            )
         else:
-            self._synchronizer.dropped_poses += 1
+            self._synchronizer.invalid_poses += 1
 
     def _take_tf(self, recorded: float, _: Any) -> None:
         pose, last = self._tree.lookup(self._poses.base, None), self._clock[-1:]
         if pose and pose.stamp and not (last and pose.stamp == last[0][1]):
-            self._add(recorded, pose.stamp, self._poses.frame, pose.translation, pose.rotation)
+            self._add(recorded, pose.stamp, self._poses.frame, pose.translation, pose.rotation, 0.0)
 
     def _stamp(self, recorded: float, message: Any) -> float:
         if not self._stamped_poses:
@@ -182,14 +178,15 @@ class Replay:
         if clock:
             then, before = clock[-1]
             jumped = not -_LEAP <= stamp - before <= _LEAP + _FASTEST * (recorded - then)
-            if jumped or pose[0] != synchronizer.frame:
+            if jumped or pose[0] != self._frame:
                 self._place(final=True)
                 synchronizer.restart()
                 clock.clear()
             elif stamp - before > _TICK:
                 self._place(keep=sum(row[0] > then for row in self._held))  # before poses expire
         clock.append((recorded, stamp))
-        synchronizer.add_pose(stamp, *pose)
+        self._frame = pose[0]
+        self._added.append((stamp, *pose[1:]))
         if stamp - clock[0][1] >= self._tick or len(clock) >= _ROWS:
             self._place()
 
@@ -197,6 +194,12 @@ class Replay:
         """Hand over the held readings but for the last `keep`, and collect those placed."""
         synchronizer, held, clock = self._synchronizer, self._held, self._clock
         now = clock[-1][1] if clock else -math.inf
+        if self._added:
+            times, positions, rotations, speeds = zip(*self._added)
+            synchronizer.add_poses(
+                trajectory.Poses(times, positions, rotations, speeds, self._frame)
+            )
+            self._added.clear()
         if count := len(held) - keep:
             recorded, stamps, raw = np.array(held[:count]).T
             del held[:count]
@@ -204,28 +207,24 @@ class Replay:
                 synchronizer.unplaced += count
                 return
             # Simulated time runs at any pace, so each pose tells anew how far off its clock is.
-            times, known = np.array(clock).T
-            offsets = np.interp(recorded, times, known - times)
+            heard, known = np.array(clock).T
+            offsets = np.interp(recorded, heard, known - heard)
             arrivals = recorded + np.where(np.abs(offsets) > _SAME_CLOCK, offsets, 0.0)
             stamps = np.where(np.isnan(stamps), arrivals, stamps)
-            for row in zip(arrivals.tolist(), stamps.tolist(), raw.tolist()):
-                synchronizer.add_reading(*row)
+            synchronizer.add_measurements(stamps, raw, arrivals)
             now = max(now, arrivals[-1] - _SAME_CLOCK)
         del clock[:-1]
-        world = self._poses.global_frame, synchronizer.frame.lstrip("/")
-        named = self._settings.sensor_frame
-        if arm := find_mount(self._tree.lookup, self._bodies, named, self._header_frame, world):
-            synchronizer.arm, self._mounted = arm.translation, True
-        self._placed += synchronizer.place(math.inf if final else now)
+        self._mounted |= synchronizer.find_mount(self._bodies, self._header_frame)
+        self._placed.append(synchronizer.place(math.inf if final else now))
 
-    def _batch(self, share: float) -> Batch:
-        rows, self._placed = np.array(self._placed), []
-        return Batch(rows[:, 3], rows[:, :2], rows[:, 2], share)
+    def _batch(self, share: float) -> tuple[Readings, float]:
+        readings, self._placed = Readings.concatenate(self._placed), []
+        return readings, share
 
     def _conclude(self) -> None:
         synchronizer, source, poses = self._synchronizer, self.source, self._poses
         counts = {
-            INVALID: synchronizer.dropped_readings,
+            INVALID: synchronizer.invalid,
             UNPLACED: synchronizer.unplaced + synchronizer.pending,
         }
         source.dropped.update({reason: count for reason, count in counts.items() if count})
@@ -244,9 +243,9 @@ class Replay:
         if named and not self._mounted:
             cause = "fixes have no heading" if poses.degrees else "tf does not link it to the robot"
             source.description += f"; sensor frame '{named}' is ignored, as {cause}"
-        elif any(synchronizer.arm):
+        elif any(synchronizer.mount.translation):
             source.description += f"; sensor at '{named or self._header_frame}'"
-        if refused := synchronizer.dropped_poses + synchronizer.gate.rejected:
+        if refused := synchronizer.invalid_poses + synchronizer.glitches:
             source.description += f"; {refused} poses left out as invalid or as glitches"
 
 

@@ -6,10 +6,19 @@ import math
 from bisect import bisect_left
 from typing import Any
 
-from ssp_explorer.geometry.transforms import UNTURNED, Position, Rotation, Transform, normalised
+import numpy as np
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.geometry.transforms import (
+    UNTURNED,
+    Position,
+    Quaternion,
+    Transform,
+    unit_quaternions,
+)
 from ssp_explorer.sensing.messages import stamp_of
 
-_Motion = tuple[Position, Rotation]
+_Motion = tuple[Position, Quaternion]
 _STILL: _Motion = ((0.0, 0.0, 0.0), UNTURNED)
 _IDENTITY = Transform()
 _REWOUND = 5.0  # seconds by which a frame's stamps go back when their clock has restarted
@@ -56,7 +65,7 @@ class TransformTree:
             finite = math.isfinite(t.x + t.y + t.z + q.x + q.y + q.z + q.w)
             if not (finite and child and parent and child != parent):
                 continue
-            motion = (t.x, t.y, t.z), normalised((q.x, q.y, q.z, q.w))
+            motion = (t.x, t.y, t.z), tuple(unit_quaternions((q.x, q.y, q.z, q.w))[0].tolist())
             link, stamp = self._links.get(child), stamp_of(item) or 0.0
             kept = link and link.parent == parent and link.stamps
             if link is None or static or not kept or stamp < link.stamps[-1] - _REWOUND:
@@ -101,6 +110,20 @@ class TransformTree:
         if there is None or here is None:
             return None
         return Transform(*(_compose(_inverse(here), there) if falling else there), stamp)
+
+    def stamps(self, frame: str, after: float) -> Floats:
+        """The times after `after`, rising, of the transforms between `frame` and the global one."""
+        names = {*self._ancestry(frame)} ^ {*self._ancestry(self.global_frame)}
+        links = [self._links[name] for name in names if name in self._links]
+        return np.array(sorted({stamp for link in links for stamp in link.stamps if stamp > after}))
+
+    def at(self, frame: str, times: Floats) -> tuple[Floats, Floats]:
+        """The (n, 3) translations and (n, 4) quaternions into the global frame; NaN if unknown."""
+        rows = np.full((len(times), 7), np.nan)
+        for row, time in enumerate(times.tolist()):
+            if found := self.lookup(frame, time):
+                rows[row] = *found.translation, *found.rotation
+        return rows[:, :3], rows[:, 3:]
 
     def _ancestry(self, frame: str) -> list[str]:
         frames = [frame]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.formats.source import BATCH, Batch, Source
+from ssp_explorer.formats.source import Source
 from ssp_explorer.formats.table.cells import AmbiguousCell, NumberColumn, is_missing
 from ssp_explorer.formats.table.columns import (
     MARKS,
@@ -29,6 +29,8 @@ from ssp_explorer.formats.table.rows import MISSHAPEN, RowReader, Rows
 from ssp_explorer.formats.table.text import blocks, shown
 from ssp_explorer.formats.table.times import Clock, choose_clock
 from ssp_explorer.geometry.geodesy import on_earth
+from ssp_explorer.readings import Readings
+from ssp_explorer.settings import Settings
 
 __all__ = ["Columns", "add_options", "read_places", "read_table"]
 
@@ -36,7 +38,7 @@ _WIDEST_IN_DEGREES = 2.0  # about the largest site
 _ENOUGH = 1000  # cells, after which a column that is mostly text is refused without reading on
 
 
-def read_table(path: Path, columns: Columns) -> Source:
+def read_table(path: Path, columns: Columns, settings: Settings) -> Source:
     """The readings in a file. Its batches too may raise `ValueError`, for what comes later on."""
     with _about(path):
         layout = lay_out(next(blocks(path)))
@@ -53,11 +55,12 @@ def read_table(path: Path, columns: Columns) -> Source:
                 f"{layout.listing()}"
             )
     reader = RowReader(path, layout, chosen + (clock.columns if clock else []))
-    return Source(
+    return Source.of_rows(
         _batches(path, reader, layout, columns, pair, value, clock),
+        settings,
         _description(layout, pair, value, clock),
         layout.names[value] or "value",
-        pair.geographic,
+        geographic=pair.geographic,
         dropped=reader.dropped,
     )
 
@@ -182,7 +185,7 @@ def _batches(
     pair: Pair,
     value: int,
     clock: Clock | None,
-) -> Iterator[Batch]:
+) -> Iterator[tuple[Readings, float]]:
     read_places, read_values = (
         _Places(layout, columns, pair),
         _numbers(layout, columns, value, "value"),
@@ -207,9 +210,7 @@ def _batches(
             if pair.geographic and (off := np.isfinite(places).all(1) & ~on_earth(places)).any():
                 off_earth += int(off.sum())
                 example = example or f"line {rows.lines[off][0]} has {places[off][0].tolist()}"
-            for start in range(0, len(values), BATCH):
-                part = slice(start, start + BATCH)
-                yield Batch(times[part], places[part], values[part], rows.share)
+            yield Readings.of(times, places, values), rows.share
         if reader.dropped[MISSHAPEN] > count:
             raise ValueError(f"most rows do not fit the first ones: {reader.misshapen}")
         for column in checked:

@@ -1,4 +1,4 @@
-"""Where on Earth the global frame lies, and the geographic area in that frame."""
+"""Where on Earth the global frame lies."""
 
 from __future__ import annotations
 
@@ -10,12 +10,11 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
-from ssp_explorer.arrays import Point
-from ssp_explorer.geometry.area import Area
+from ssp_explorer.arrays import Floats
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.ros.endpoints import subscribe
 from ssp_explorer.ros.inputs.topics import SENSOR_QOS, load_type
-from ssp_explorer.sensing.synchronizer import Origin
+from ssp_explorer.sensing.fixes import AGREEING, has_fix, project, steady_fix
 from ssp_explorer.settings import SettingError, Settings
 
 _SERVICE, _WITNESS = "fromLL", "odometry/gps"
@@ -33,38 +32,36 @@ class Georeference:
 
     def __init__(self, node: Node, settings: Settings, saved: Datum | None) -> None:
         self.datum: Datum | None = None
-        self.area: Area | None = None
-        self.zones: list[Area] = []
         self._node, self._settings, self._saved = node, settings, saved
-        self._site = settings.geo_area()
-        self._near = Origin(self._site.centre if self._site else None)  # a place at which to ask
+        site = settings.geo_area()
+        self._near = site.centre if site else None  # a position at which to ask
+        self._fixes = np.empty((0, 2))  # the latest, until some agree
         self._navsat: _NavSat | None = None
         self._given = bool(settings.datum)
         self._own = False
         if self._given:
             self._adopt(Datum(*settings.datum))
-        if self.area and np.abs(self.area.bounds).min(axis=1).max() > _FARTHEST:
+        area = site.in_frame(self.datum)[0] if site and self.datum else None
+        if area and np.abs(area.bounds).min(axis=1).max() > _FARTHEST:
             expected = (
                 f"a place within {_FARTHEST / 1000:g} km of the area "
                 "(latitude comes first here, and longitude in GeoJSON)"
             )
             raise SettingError("datum", expected, list(settings.datum))
 
-    def project(self, latitude: float, longitude: float) -> Point | None:
-        """A fix in the global frame, or None while there is no datum."""
+    def project(self, fixes: Floats) -> Floats | None:
+        """The (n, 2) fixes in the global frame, or None while there is no datum."""
         if self.datum is None:
             self._own = self._settings.navigator == "none"
-            self._near.add(latitude, longitude)
-            if self._own and (origin := self._saved or self._near.settled):
+            self._fixes = np.vstack([self._fixes[1 - AGREEING :], fixes[has_fix(fixes)]])
+            self._near = self._near or steady_fix(self._fixes)
+            if self._own and (origin := self._saved or self._near):
                 self._adopt(origin)
-        if self.datum is None:
-            return None
-        x, y = self.datum.to_metres([(latitude, longitude)])[0].tolist()
-        return x, y
+        return project(self.datum, fixes) if self.datum else None
 
     def update(self) -> None:
         """Keep asking robot_localization, whose datum is set late and may be set again."""
-        if self._given or self._own or (near := self._near.settled) is None:
+        if self._given or self._own or (near := self._near) is None:
             return
         self._navsat = self._navsat or _NavSat(self._node, self._settings.global_frame)
         if found := self._navsat.poll(near):
@@ -86,8 +83,6 @@ class Georeference:
 
     def _adopt(self, datum: Datum) -> None:
         self.datum = datum
-        if self._site:
-            self.area, self.zones = self._site.in_frame(datum)
         self._node.get_logger().info(
             f"frame '{self._settings.global_frame}' has datum "
             f"[{datum.latitude:.8f}, {datum.longitude:.8f}, {datum.yaw:.6f}]"

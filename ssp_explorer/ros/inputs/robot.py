@@ -10,6 +10,7 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
+from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.workspace import AreaSource, Workspace
 from ssp_explorer.mission.robot_state import RobotState
@@ -21,14 +22,13 @@ from ssp_explorer.ros.inputs.georeference import Georeference
 from ssp_explorer.ros.inputs.topics import SENSOR_QOS, Topic, seconds
 from ssp_explorer.ros.inputs.tracker import Tracker
 from ssp_explorer.sensing.battery import Battery
+from ssp_explorer.sensing.clock import SLEW, jumped
 from ssp_explorer.sensing.messages import Reader, make_reader, stamp_of
+from ssp_explorer.sensing.odometer import Odometer
 from ssp_explorer.sensing.synchronizer import Synchronizer, history
 from ssp_explorer.settings import SettingError, Settings
 from ssp_explorer.settings.field_path import FieldError
 
-_SLEW = 0.5  # seconds that a clock may be set back without it counting as a jump
-_LEAP = 5.0  # seconds forward, beyond what the fastest simulation explains
-_FASTEST = 100.0  # times real time
 _BATTERY_WITHIN = 5.0  # seconds from finding its publisher, in which no goal is sent without it
 
 
@@ -43,10 +43,12 @@ class Inputs:
     ) -> None:
         self._node = node
         self._settings = settings
-        self._saved = Datum(*datum) if datum else None
-        self._earth = Georeference(node, settings, self._saved)
+        self._earth = Georeference(node, settings, Datum(*datum) if datum else None)
         self.frames = TfFrames(node, settings.global_frame, history(settings))
-        self.synchronizer = Synchronizer(self.frames, settings)
+        self._odometer = Odometer(warm_up=bool(settings.max_speed))
+        self.synchronizer = Synchronizer(settings, self.frames, odometer=self._odometer)
+        self._received: list[tuple[float, float, float]] = []  # stamps, numbers and arrivals
+        self._height = 0.0
         self.costmaps = Costmaps(node, self.frames)
         self._tracker = Tracker(
             node, settings, self._now, self.frames, self._earth, self.synchronizer
@@ -54,7 +56,6 @@ class Inputs:
         self._sensor = Topic(node, "measurement", self._now, self._on_reading)
         self._battery = Battery()
         self._battery_topic = node.resolve_topic_name("battery_state")
-        self._jumps_reported = 0
         self._field = settings.measurement_field
         self._field_error: str | None = None
         self._reader: Reader | None = None
@@ -64,7 +65,7 @@ class Inputs:
         self._battery_found = math.inf  # when its publisher was, on a steady clock
         self._battery_heard = False
         self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
-        self._clock_jumps = self._jumps_seen = 0
+        self._clock_jumps, self._clock_jumped = 0, False
         self._charges = Mailbox(node, BatteryState, "battery_state", self._on_battery, SENSOR_QOS)
 
     @property
@@ -74,13 +75,13 @@ class Inputs:
 
     def height(self) -> float:
         """The robot's z in the global frame."""
-        return self.synchronizer.height
+        return self._height
 
     def use_field(self, path: str) -> None:
         """Read the measurement from the field at `path` from now on."""
         if path != self._field:
             self._field, self._reader = path, None
-            self.synchronizer.restart()  # Readings of the old field may still wait for their poses.
+            self._drop_waiting()  # Readings of the old field may still wait for their poses.
 
     def update(self, workspace: Workspace | None) -> tuple[RobotState, Readings]:
         """Return the robot's state, and the readings placed since the last call.
@@ -98,32 +99,26 @@ class Inputs:
         self._charges.collect()
         given = workspace is not None and workspace.source is AreaSource.GIVEN
         synchronizer.area = workspace.area if workspace and given else None
+        if self._received:
+            synchronizer.add_measurements(*np.array(self._received).T)
+            self._received.clear()
         readings = synchronizer.place(now)
-        if readings:
-            self._last_placed = now
-        if synchronizer.blind:
-            self._first_blind, self._last_blind = min(self._first_blind, now), now
-        timeout = self._settings.sensor_timeout
-        valid = now - min(synchronizer.last_valid, self._last_placed) <= timeout
-        # A sensor that begins with invalid readings is given as long to warm up.
-        warm = self._last_placed > -math.inf or now - self._first_blind >= timeout
-        blind = warm and now - min(synchronizer.last_heard, self._last_blind) <= timeout
-        situation = RobotState(
+        live, valid = self._sensor_health(now, readings)
+        robot = RobotState(
             now,
-            synchronizer.position(now),
-            sensor_live=valid or blind,
-            odometer=synchronizer.odometer.metres,
-            costmap_awaited=self.costmaps.awaited,
+            self._position(now),
+            self._odometer.metres,
+            sensor_live=live,
+            sensor_valid=valid,
             battery=self._battery.level,
             battery_awaited=self._battery_awaited(),
-            sensor_valid=valid,
             costmap=self.costmaps.latest,
+            costmap_awaited=self.costmaps.awaited,
             datum=self._earth.datum,
-            clock_jumped=self._jumps_seen != self._jumps_reported,
+            clock_jumped=self._clock_jumped,
         )
-        self._jumps_reported = self._jumps_seen
-        x, y, value, stamp, raw = np.reshape([*readings, *synchronizer.blind], (-1, 5)).T
-        return situation, Readings.of(stamp, np.column_stack([x, y]), value, raw)
+        self._clock_jumped = False
+        return robot, readings
 
     def figures(self) -> dict[str, float]:
         """The counters."""
@@ -131,11 +126,11 @@ class Inputs:
         return {
             "readings": synchronizer.placed,
             "pending_readings": synchronizer.pending,
-            "dropped_readings": synchronizer.dropped_readings,
+            "dropped_readings": synchronizer.invalid,
             "unplaced_readings": synchronizer.unplaced,
-            "dropped_poses": synchronizer.dropped_poses,
-            "pose_glitches": synchronizer.gate.rejected,
-            "relocalisations": synchronizer.gate.jumps,
+            "dropped_poses": synchronizer.invalid_poses,
+            "pose_glitches": synchronizer.glitches,
+            "relocalisations": synchronizer.relocalisations,
             "clock_jumps": self._clock_jumps,
             "costmaps": costmaps.received,
             "dropped_costmaps": costmaps.dropped,
@@ -143,30 +138,56 @@ class Inputs:
             "dropped_costmap_patches": costmaps.dropped_patches,
         }
 
-    def problems(self, situation: RobotState) -> list[str]:
+    def problems(self, robot: RobotState) -> list[str]:
         """Say, naming the topic, why there is no fresh pose, live sensor or usable costmap."""
         found = (
             self._earth.problem(),
-            self._tracker.problem(situation.now) if situation.position is None else None,
+            self._tracker.problem(robot.now) if robot.position is None else None,
             self._tracker.warning(),
-            self._sensor_problem(situation),
+            self._sensor_problem(robot),
         )
         return [problem for problem in found if problem] + self.costmaps.problems()
 
-    def _sensor_problem(self, situation: RobotState) -> str | None:
+    def _position(self, now: float) -> Point | None:
+        position = self.synchronizer.position(now)
+        if position is None or self.synchronizer.astray(position[None])[0]:
+            return None
+        x, y, self._height = position.tolist()
+        return x, y
+
+    def _sensor_health(self, now: float, readings: Readings) -> tuple[bool, bool]:
+        """Whether readings are being placed at all, and whether valid ones are."""
+        count = np.count_nonzero(readings.valid)
+        if count:
+            self._last_placed = now
+        if count < len(readings):
+            self._first_blind, self._last_blind = min(self._first_blind, now), now
+        timeout = self._settings.sensor_timeout
+        valid = now - min(self.synchronizer.last_valid, self._last_placed) <= timeout
+        # A sensor that begins with invalid readings is given as long to warm up.
+        warm = self._last_placed > -math.inf or now - self._first_blind >= timeout
+        blind = warm and now - min(self._sensor.heard, self._last_blind) <= timeout
+        return valid or blind, valid
+
+    def _drop_waiting(self) -> None:
+        self.synchronizer.unplaced += len(self._received)
+        self._received.clear()
+        self.synchronizer.restart()
+
+    def _sensor_problem(self, robot: RobotState) -> str | None:
         settings, name = self._settings, self._sensor.name
         if self._field_error:
             return self._field_error
-        if situation.sensor_valid:
+        if robot.sensor_valid:
             highest = self.synchronizer.highest
             if settings.log_scale and highest != 0 and highest <= settings.log_floor:
                 return f"no reading on {name} has been above log_floor: check it and sensor_scale"
             return None
-        if silence := self._sensor.silence(situation.now, settings.sensor_timeout):
+        if silence := self._sensor.silence(robot.now, settings.sensor_timeout):
             return silence
-        if situation.now - self.synchronizer.last_valid > settings.sensor_timeout:
+        if robot.now - self.synchronizer.last_valid > settings.sensor_timeout:
             return f"{name} carries only NaN, infinite or out-of-range readings"
-        if situation.position is not None:
+        if robot.position is not None:
             return f"no pose matches the stamps on {name}: check the sensor's clock"
         return None
 
@@ -191,19 +212,19 @@ class Inputs:
                 return
             self._field_error = None
         self._header_frame = getattr(getattr(message, "header", None), "frame_id", "")
-        self.synchronizer.add_reading(now, stamp_of(message) or now, self._reader(message))
+        self._received.append((stamp_of(message) or now, self._reader(message), now))
 
     def _now(self) -> float:
         """The node's time. Whoever first sees that it has jumped clears what is dated."""
         now, steady = seconds(self._node), time.monotonic()
         (before, then), self._clocks = self._clocks or (now, steady), (now, steady)
-        if not -_SLEW <= now - before <= _LEAP + _FASTEST * (steady - then):
-            self._jumps_seen += 1
+        if jumped(now - before, steady - then, SLEW):
+            self._clock_jumped = True
             self._clock_jumps += before > 0  # Simulated time is zero until /clock is heard.
             self._sensor.heard = self._last_placed = self._last_blind = -math.inf
             self._first_blind = math.inf
             self.frames.clear()
             self._tracker.restart()
-            self.synchronizer.restart()
+            self._drop_waiting()
             self.costmaps.restart()
         return now

@@ -1,20 +1,25 @@
-"""Poses from the odom topic or from tf, and the sensor's place on the robot."""
+"""Poses from the odom topic or from tf, and the sensor's mount on the robot."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 from rclpy.node import Node
 
-from ssp_explorer.geometry.transforms import Transform
+from ssp_explorer.arrays import Floats
 from ssp_explorer.ros.inputs.frames import TfFrames
 from ssp_explorer.ros.inputs.georeference import Georeference
 from ssp_explorer.ros.inputs.topics import CLOCK_ADVICE, Topic
-from ssp_explorer.sensing.messages import FIX_TYPE, POSE_TYPES, fix_of, pose_of, stamp_of
-from ssp_explorer.sensing.synchronizer import Synchronizer, base_frames, find_mount
+from ssp_explorer.sensing.fixes import has_fix
+from ssp_explorer.sensing.messages import FIX_TYPE, POSE_TYPES, fix_of, frame_of, pose_of, stamp_of
+from ssp_explorer.sensing.mount import base_frames
+from ssp_explorer.sensing.synchronizer import Synchronizer
+from ssp_explorer.sensing.trajectory import Poses
 from ssp_explorer.settings import Settings
 
 _DISCOVERY = 2.0  # seconds in which odom's silence is no reason to turn to tf
@@ -33,12 +38,9 @@ class Tracker:
         synchronizer: Synchronizer,
     ) -> None:
         self.topic = Topic(node, "odom", clock, self._on_pose, (*POSE_TYPES, FIX_TYPE))
-        self._settings, self._frames, self._earth, self._synchronizer = (
-            settings,
-            frames,
-            earth,
-            synchronizer,
-        )
+        self._settings, self._frames = settings, frames
+        self._earth, self._synchronizer = earth, synchronizer
+        self._received: list[tuple[float, Any]] = []  # messages, with their stamps
         self._bases = base_frames(settings.robot_frame, node.get_namespace())
         self._body = ""  # the frame whose poses these are, if they say
         self._from_tf = False
@@ -51,25 +53,27 @@ class Tracker:
         settings = self._settings
         if not settings.robot_frame:
             self.topic.update()
+        self._take_received()
         silent = now - self.topic.heard > settings.pose_timeout
         expected = time.monotonic() - self._started >= _DISCOVERY
         # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
         if settings.robot_frame or self._from_tf or (silent and expected):
             self._follow_tf(now)
-        self._mount(header_frame.lstrip("/"))
+        bodies = [] if self._headless else [self._body] if self._body else self._bases
+        mounted = self._synchronizer.find_mount(bodies, header_frame)
+        tracked = len(self._synchronizer.trajectory.poses) > 0
+        self._unmounted = bool(settings.sensor_frame) and tracked and not mounted
 
     def restart(self) -> None:
         """Forget all times, as the clock has jumped."""
+        self._received.clear()
         self.topic.heard = self._valid = self._stamp = -math.inf
 
     def problem(self, now: float) -> str | None:
         """Why there is no position."""
-        timeout, name, synchronizer = (
-            self._settings.pose_timeout,
-            self.topic.name,
-            self._synchronizer,
-        )
-        if synchronizer.astray:
+        timeout, name = self._settings.pose_timeout, self.topic.name
+        synchronizer = self._synchronizer
+        if synchronizer.position(now) is not None:
             return "the pose is over 10 km from the area: check localisation and the datum"
         if self._from_tf:
             name = "tf"
@@ -98,7 +102,7 @@ class Tracker:
         if not synchronizer.fresh(now):
             # Without glitches, this is only the moment for which a first pose is held.
             jumping = f"poses on {name} keep jumping: check localisation and max_speed"
-            return jumping if synchronizer.gate.rejected else None
+            return jumping if synchronizer.glitches else None
         return self._frames.explain(synchronizer.frame)
 
     def warning(self) -> str | None:
@@ -116,33 +120,44 @@ class Tracker:
         return self.topic.type_name == FIX_TYPE and not self._from_tf
 
     def _on_pose(self, now: float, message: Any) -> None:
-        if self._from_tf:
-            return
-        stamp = stamp_of(message) or now
-        if self._take_fix(stamp, message) if self._headless else self._take_pose(stamp, message):
-            self._valid, self._stamp = now, stamp
+        if not self._from_tf:
+            self._received.append((stamp_of(message) or now, message))
 
-    def _take_pose(self, stamp: float, message: Any) -> bool:
-        self._body = getattr(message, "child_frame_id", self._body)
-        return self._synchronizer.add_pose(stamp, *pose_of(message))
+    def _take_received(self) -> None:
+        received, self._received = self._received, []
+        for frame, group in groupby(received, lambda each: frame_of(each[1])):
+            stamps, messages = zip(*group)
+            if self._headless:
+                self._take_fixes(stamps, messages)
+            else:
+                self._body = getattr(messages[-1], "child_frame_id", self._body)
+                _, positions, rotations, speeds = zip(*map(pose_of, messages))
+                poses = Poses(stamps, positions, rotations, speeds, frame)
+                self._synchronizer.add_poses(poses)
+                self._note_valid(poses.time[poses.known])
 
-    def _take_fix(self, stamp: float, message: Any) -> bool:
-        if (place := fix_of(message)) is None:
-            self._synchronizer.dropped_poses += 1
-            return False
-        if point := self._earth.project(*place):
-            self._synchronizer.add_pose(stamp, self._frames.global_frame, (*point, 0.0))
-        return True
+    def _take_fixes(self, stamps: Sequence[float], messages: Sequence[Any]) -> None:
+        fixes = np.array([fix_of(message) or (math.nan, math.nan) for message in messages])
+        real = has_fix(fixes)
+        self._note_valid(np.array(stamps)[real])
+        if (points := self._earth.project(fixes)) is None:
+            self._synchronizer.invalid_poses += int((~real).sum())
+        else:
+            self._synchronizer.add_poses(Poses.level(stamps, points))
+
+    def _note_valid(self, stamps: Floats) -> None:
+        if len(stamps):
+            self._valid, self._stamp = self.topic.heard, float(stamps[-1])
 
     def _follow_tf(self, now: float) -> None:
+        timeout = self._settings.pose_timeout
         for base in self._bases:
             pose = self._frames.lookup(base, None)
-            if pose and pose.stamp and abs(now - pose.stamp) <= self._settings.pose_timeout:
+            if pose and pose.stamp and abs(now - pose.stamp) <= timeout:
+                after = self._stamp if self._from_tf and pose.stamp >= self._stamp else -math.inf
                 self._switch(from_tf=True)
-                if pose.stamp != self._stamp:
-                    self._body, self._stamp = base, pose.stamp
-                    frame = self._frames.global_frame
-                    self._synchronizer.add_pose(pose.stamp, frame, pose.translation, pose.rotation)
+                self._body, self._stamp = base, pose.stamp
+                self._synchronizer.add_poses(Poses.of_frame(self._frames, base, after))
                 return
         self._switch(from_tf=False)
 
@@ -150,13 +165,3 @@ class Tracker:
         if from_tf != self._from_tf:
             self._from_tf = from_tf
             self._synchronizer.forget_poses()
-
-    def _mount(self, header_frame: str) -> None:
-        named = self._settings.sensor_frame
-        bodies = [] if self._headless else [self._body] if self._body else self._bases
-        world = self._frames.global_frame, self._synchronizer.frame.lstrip("/")
-        arm = find_mount(self._frames.lookup, bodies, named, header_frame, world)
-        self._unmounted = (
-            bool(named) and arm is None and self._synchronizer.poses.latest is not None
-        )
-        self._synchronizer.arm = (arm or Transform()).translation
