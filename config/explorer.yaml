@@ -1,8 +1,10 @@
 # Every parameter, at its default. Copy this file and pass it as params_file:=...
-# A resumed mission keeps its zones, limits and objective unless they are given, so those are
-# commented out. ROS refuses an empty list, and one that mixes integers and decimals.
+# A resumed mission keeps some settings unless they are given again, so those are commented out.
+# ROS refuses an empty list, and a list that mixes integers and decimals.
 /**:
   ros__parameters:
+    # ---- Where to explore ----
+
     # Where to explore, in metres in the global frame: x_min, y_min, x_max, y_max, or a polygon's x,
     # y pairs. If empty, it is the known free space of the costmap.
     # area: [0.0, 0.0, 20.0, 10.0]
@@ -13,39 +15,6 @@
 
     # Metres that goals and routes keep from occupied cells and keep-out zones.
     # clearance: 0.3
-
-    # What the route is chosen for: map learns the whole field, seek finds its maximum, and ssp_mi
-    # is the paper's rule.
-    # objective: map
-
-    # Share of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 for
-    # map and 0 for seek.
-    # curiosity: auto
-
-    # Seek the minimum, and report it as the best place.
-    # minimize: false
-
-    # Metres to drive before stopping; 0 for no limit.
-    # budget: 0.0
-
-    # Stop when the map's standard deviation, in the sensor's units, is below this on 95% of the
-    # ground, and no ground is unseen; 0 for no target. With log_scale it is a share of the value.
-    # target_uncertainty: 0.0
-
-    # End where the mission began, within the budget.
-    # return_home: false
-
-    # Finest detail to model, in metres; 0 derives it from the area.
-    # resolution: 0.0
-
-    # The SSP frequencies of the model.
-    # encoder: lattice
-
-    # Seed of all random choices.
-    seed: 0
-
-    # Frame of the area, the maps and the goals.
-    global_frame: map
 
     # Where to explore, in degrees: south, west, north, east, or a polygon's latitude, longitude
     # pairs. In place of area.
@@ -58,23 +27,55 @@
     # from east to its x axis, anticlockwise. If empty, robot_localization is asked.
     # datum: [43.470, -80.540, 0.0]
 
-    # Take poses from tf alone, as those of this frame. If empty they come from odom, or from tf's
-    # base_link while odom is silent.
-    robot_frame: ""
+    # ---- What to look for ----
 
-    # The frame in tf at which the sensor sits. If empty, that in its messages' header.
-    sensor_frame: ""
+    # What the route is chosen for: map learns the whole field, seek finds its maximum, and ssp_mi
+    # is the paper's rule.
+    # objective: map
 
-    # The most metres a second that a change of pose is put down to driving. Below it, jumps are
-    # judged by the speed and noise that the robot has shown; 0 takes every pose as true.
-    max_speed: 20.0
+    # Fraction of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 for
+    # map and 0 for seek.
+    # curiosity: auto
+
+    # Seek the minimum, and report it as the best place.
+    # minimize: false
+
+    # ---- When to stop ----
+
+    # Metres to drive before stopping; 0 for no limit.
+    # budget: 0.0
+
+    # Seconds that the mission may take, pauses aside and the way home included; 0 for no limit.
+    # time_limit: 0.0
+
+    # The charge on battery_state that is left at the end, after the way home; 0 for no limit.
+    # min_battery: 0.2
+
+    # Stop when the map's standard deviation, in the sensor's units, is below this on 95% of the
+    # ground, and no ground is unseen; 0 for no target. With log_scale it is a fraction of the
+    # value.
+    # target_uncertainty: 0.0
+
+    # End where the mission began, within the budget.
+    # return_home: false
+
+    # ---- Reading the sensor ----
 
     # Dotted path to the number in the measurement message, such as data[2] or vector.z. Standard
     # sensor messages need none. It can be changed until the map holds a reading.
     # measurement_field: ""
 
-    # The lowest and highest number in a message to believe. If empty, any finite one.
+    # Label of the readings' units after scaling, such as ppm.
+    # units: ""
+
+    # The lowest and highest valid number in a message. If empty, any finite one is valid.
     # valid_range: [0.0, 1000.0]
+
+    # Seconds of silence after which the robot is stopped, and of invalid readings after which it
+    # checks the sensor.
+    sensor_timeout: 5.0
+
+    # ---- Calibrating the sensor ----
 
     # A reading is sensor_scale * number ** sensor_exponent + sensor_offset. -1 flips it.
     sensor_scale: 1.0
@@ -85,27 +86,38 @@
     # See sensor_scale.
     sensor_offset: 0.0
 
-    # Label of the readings' units after scaling, such as ppm.
-    # units: ""
+    # Seconds by which a reading's stamp is later than the measurement itself.
+    # sensor_delay: 0.0
 
-    # Model the logarithm, as suits concentrations. MapSnapshot stay in real units.
+    # Seconds that the sensor takes to show 63% of a step. This lag is corrected.
+    # sensor_response: 0.0
+
+    # Model the logarithm, as suits concentrations. The maps stay in real units.
     log_scale: false
 
     # With log_scale, lower readings count as this. Set it to the detection limit.
     log_floor: 0.001
 
-    # Seconds from the sensor's being at a place to that reading's stamp.
-    # sensor_delay: 0.0
+    # ---- Locating the robot ----
 
-    # Seconds that the sensor takes to show 63% of a step, which is undone.
-    # sensor_response: 0.0
+    # Frame of the area, the maps and the goals.
+    global_frame: map
+
+    # The robot's frame, to take poses from tf alone. If empty they come from odom, or from tf's
+    # base_link while odom is silent.
+    robot_frame: ""
+
+    # The sensor's frame in tf. If empty, the frame in its messages' header is used.
+    sensor_frame: ""
 
     # Seconds without a pose after which the robot is stopped.
     pose_timeout: 2.0
 
-    # Seconds of silence after which the robot is stopped, and of invalid readings after which it
-    # checks the sensor.
-    sensor_timeout: 5.0
+    # The robot's highest plausible speed, in metres a second. Below it, jumps in the pose are
+    # judged by the speed and noise that the robot has shown; 0 accepts every pose.
+    max_speed: 20.0
+
+    # ---- Driving ----
 
     # Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator, topic
     # follows ~/waypoint, and none only maps and suggests.
@@ -115,15 +127,15 @@
     # given at the start and the mission is new.
     autostart: auto
 
-    # Seconds that the mission may take, pauses aside and the way home included; 0 for no limit.
-    # time_limit: 0.0
-
-    # The charge on battery_state that is left at the end, after the way home; 0 for no limit.
-    # min_battery: 0.2
-
-    # Metres to a goal at most, since a goal outlives a killed node. With auto it is 20, or a tenth
-    # of the side of a larger area.
+    # The most metres to a goal, which limits how far the robot drives if the node is killed. With
+    # auto it is 20, or a tenth of the side of a larger area.
     # max_leg: auto
+
+    # Metres from a goal within which the robot has arrived.
+    goal_tolerance: 0.75
+
+    # Seconds without progress after which a goal is given up.
+    progress_timeout: 60.0
 
     # Seconds to stand at each goal, for a slow sensor.
     dwell: 0.0
@@ -131,11 +143,18 @@
     # Seconds after an operator's goal has ended until exploring goes on; 0 waits for ~/resume.
     resume_after: 10.0
 
-    # Metres from a goal within which the robot has arrived.
-    goal_tolerance: 0.75
+    # ---- Modelling ----
 
-    # Seconds without progress after which a goal is given up.
-    progress_timeout: 60.0
+    # Finest detail to model, in metres; 0 derives it from the area.
+    # resolution: 0.0
+
+    # The SSP frequencies of the model.
+    # encoder: lattice
+
+    # Seed of all random choices.
+    seed: 0
+
+    # ---- Publishing and saving ----
 
     # Cells along the longer side of the published grids.
     grid_size: 100

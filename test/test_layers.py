@@ -1,4 +1,4 @@
-"""Imports point down the layout table of docs/development.md, and only ros/ imports ROS."""
+"""Imports point down the layout table of the architecture page, and only ros/ imports ROS."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ ROS = re.compile(r"rcl\w*|rosidl\w*|tf2\w*|nav2\w*|launch\w*|ament\w*|\w+_(msgs|
 
 def ranks():
     """Each layer's row in the table."""
-    text = (ROOT / "docs/development.md").read_text()
+    text = (ROOT / "docs/explanations/architecture.md").read_text(encoding="utf-8")
     rows = text.split("| In `ssp_explorer/` |")[1].split("\n\n")[0].splitlines()[2:]
     return {
         name: rank

@@ -1,14 +1,17 @@
 import argparse
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import yaml
 
+from ssp_explorer.mission.backend import Backend
 from ssp_explorer.mission.record import KEPT
-from ssp_explorer.planning import Area
+from ssp_explorer.planning import Area, Workspace
 from ssp_explorer.settings import SPECS, SettingError, Settings, add_arguments, reference
+from ssp_explorer.settings.jobs import JOBS
 
 ROOT = Path(__file__).parents[1]
 
@@ -88,11 +91,14 @@ def test_only_an_area_or_autostart_releases_the_robot():
 
 
 def test_the_settings_reach_the_explorer():
-    area = Area.from_flat([0, 0, 10, 10])
-    plain = Settings(objective="seek").make_explorer(area)
+    def explorer_for(**given):
+        backend = Backend(ThreadPoolExecutor(1))
+        return backend._up_to_date(Settings(**given), Workspace(Area.from_flat([0, 0, 10, 10])))
+
+    plain = explorer_for(objective="seek")
     assert (plain.budget, plain.target_uncertainty, plain.curiosity) == (float("inf"), None, 0)
     given = {"budget": 7, "curiosity": 0, "target_uncertainty": 2, "minimize": True}
-    explorer = Settings(**given).make_explorer(area)
+    explorer = explorer_for(**given)
     assert {name: getattr(explorer, name) for name in given} == given
 
 
@@ -107,8 +113,16 @@ def test_options_share_the_checks(capsys):
     assert "--budget: expected a number, at least 0" in capsys.readouterr().err
 
 
+def test_every_setting_has_one_job_and_the_config_file_follows_their_order():
+    ordered = [name for names in JOBS.values() for name in names]
+    assert sorted(ordered) == sorted(SPECS)
+    text = (ROOT / "config/explorer.yaml").read_text()
+    assert [n for n in re.findall(r"^    (?:# )?(\w+): ", text, re.M) if n in SPECS] == ordered
+
+
 def test_the_manual_holds_the_reference():
-    assert reference() in (ROOT / "docs/node.md").read_text(), f"paste in:\n{reference()}"
+    page = (ROOT / "docs/reference/node.md").read_text(encoding="utf-8")
+    assert reference() in page, f"paste in:\n{reference()}"
 
 
 def test_the_config_file_lists_every_default_and_no_area():

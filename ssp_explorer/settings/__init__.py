@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 
 from ssp_explorer.settings.driving import DrivingSettings
+from ssp_explorer.settings.jobs import JOBS
 from ssp_explorer.settings.sensing import SensingSettings
 from ssp_explorer.settings.spec import AUTO, SettingError, Spec
 from ssp_explorer.settings.survey import SurveySettings
@@ -64,12 +65,21 @@ def add_arguments(parser: argparse._ActionsContainer, names: Iterable[str], **he
 
 
 def reference() -> str:
-    """The parameter reference, as a Markdown table."""
-    rows = ["| Parameter | Default | Accepts | Meaning |", "|---|---|---|---|"]
-    for name, spec in SPECS.items():
-        title, default = f"`{name}`{' *live*' * spec.live}", json.dumps(spec.default)
-        rows.append(f"| {title} | `{default}` | {spec.expected} | {spec.help} |")
-    return "\n".join(rows)
+    """The parameter reference in Markdown, with one table for each job."""
+    sections = []
+    for job, names in JOBS.items():
+        rows = [
+            f"### {job}",
+            "",
+            "| Parameter | Default | Accepts | Meaning |",
+            "|---|---|---|---|",
+        ]
+        for name in names:
+            spec = SPECS[name]
+            title, default = f"`{name}`{' *live*' * spec.live}", json.dumps(spec.default)
+            rows.append(f"| {title} | `{default}` | {spec.expected} | {spec.help} |")
+        sections.append("\n".join(rows))
+    return "\n\n".join(sections)
 
 
 def _parse_option(name: str, text: str) -> Any:

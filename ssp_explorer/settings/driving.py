@@ -41,8 +41,8 @@ class DrivingSettings(Group):
     )
     max_leg: float | Literal["auto"] = setting(
         AUTO,
-        "Metres to a goal at most, since a goal outlives a killed node. With auto it is 20, or a "
-        "tenth of the side of a larger area.",
+        "The most metres to a goal, which limits how far the robot drives if the node is killed. "
+        "With auto it is 20, or a tenth of the side of a larger area.",
         kind=float,
         minimum=0.1,
         live=True,

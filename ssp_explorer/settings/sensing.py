@@ -31,16 +31,16 @@ class SensingSettings(Group):
     )
     robot_frame: str = setting(
         "",
-        "Take poses from tf alone, as those of this frame. If empty they come from odom, or from "
+        "The robot's frame, to take poses from tf alone. If empty they come from odom, or from "
         "tf's base_link while odom is silent.",
     )
     sensor_frame: str = setting(
-        "", "The frame in tf at which the sensor sits. If empty, that in its messages' header."
+        "", "The sensor's frame in tf. If empty, the frame in its messages' header is used."
     )
     max_speed: float = setting(
         20.0,
-        "The most metres a second that a change of pose is put down to driving. Below it, jumps "
-        "are judged by the speed and noise that the robot has shown; 0 takes every pose as true.",
+        "The robot's highest plausible speed, in metres a second. Below it, jumps in the pose are "
+        "judged by the speed and noise that the robot has shown; 0 accepts every pose.",
         minimum=0,
     )
     measurement_field: str = setting(
@@ -50,7 +50,7 @@ class SensingSettings(Group):
         live=True,
     )
     valid_range: tuple[float, ...] = setting(
-        (), "The lowest and highest number in a message to believe. If empty, any finite one."
+        (), "The lowest and highest valid number in a message. If empty, any finite one is valid."
     )
     sensor_scale: float = setting(
         1.0, "A reading is sensor_scale * number ** sensor_exponent + sensor_offset. -1 flips it."
@@ -59,16 +59,18 @@ class SensingSettings(Group):
     sensor_offset: float = setting(0.0, "See sensor_scale.")
     units: str = setting("", "Label of the readings' units after scaling, such as ppm.")
     log_scale: bool = setting(
-        False, "Model the logarithm, as suits concentrations. MapSnapshot stay in real units."
+        False, "Model the logarithm, as suits concentrations. The maps stay in real units."
     )
     log_floor: float = setting(
         0.001, "With log_scale, lower readings count as this. Set it to the detection limit."
     )
     sensor_delay: float = setting(
-        0.0, "Seconds from the sensor's being at a place to that reading's stamp.", minimum=0
+        0.0, "Seconds by which a reading's stamp is later than the measurement itself.", minimum=0
     )
     sensor_response: float = setting(
-        0.0, "Seconds that the sensor takes to show 63% of a step, which is undone.", minimum=0
+        0.0,
+        "Seconds that the sensor takes to show 63% of a step. This lag is corrected.",
+        minimum=0,
     )
     pose_timeout: float = setting(
         2.0, "Seconds without a pose after which the robot is stopped.", minimum=0.1

@@ -41,7 +41,7 @@ class SurveySettings(Group):
     )
     curiosity: float | Literal["auto"] = setting(
         AUTO,
-        "Share of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 "
+        "Fraction of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 "
         "for map and 0 for seek.",
         kind=float,
         minimum=0,
@@ -55,8 +55,8 @@ class SurveySettings(Group):
     target_uncertainty: float = setting(
         0.0,
         "Stop when the map's standard deviation, in the sensor's units, is below this on 95% of "
-        "the ground, and no ground is unseen; 0 for no target. With log_scale it is a share of "
-        "the value.",
+        "the ground, and no ground is unseen; 0 for no target. With log_scale it is a fraction "
+        "of the value.",
         minimum=0,
         live=True,
     )
