@@ -15,11 +15,11 @@ _MOST_PACKS = 64
 @dataclass
 class _Pack:
     level: float | None = None
-    heard: float = 0.0
+    received: float = 0.0
     full: float = 1.0
     tells_presence: bool = False  # Many drivers never set `present`.
 
-    def hear(self, message: Any) -> None:
+    def receive(self, message: Any) -> None:
         self.tells_presence |= message.present
         if _OVERFULL < message.percentage <= 100 * _OVERFULL:
             self.full = 100.0  # for good, or the last percent would look like a full battery
@@ -44,16 +44,16 @@ class Battery:
         self._clock = clock
         self._packs: dict[tuple[str, str], _Pack] = {}  # the longest silent comes first
 
-    def hear(self, message: Any) -> None:
+    def receive(self, message: Any) -> None:
         """Take in a sensor_msgs/BatteryState."""
         name = message.location, message.serial_number
         pack = self._packs[name] = self._packs.pop(name, _Pack())
-        pack.heard = self._clock()
-        pack.hear(message)
+        pack.received = self._clock()
+        pack.receive(message)
         self._packs = {
             key: other
             for key, other in list(self._packs.items())[-_MOST_PACKS:]
-            if abs(pack.heard - other.heard) <= _FORGOTTEN_AFTER
+            if abs(pack.received - other.received) <= _FORGOTTEN_AFTER
         }
         levels = (other.level for other in self._packs.values() if other.level is not None)
         self.level = min(levels, default=self.level)

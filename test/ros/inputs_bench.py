@@ -16,6 +16,9 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Temperature
 from tf2_msgs.msg import TFMessage
 
+from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.workspace import AreaSource, Workspace
+from ssp_explorer.readings import NO_READINGS, Readings
 from ssp_explorer.ros.inputs.robot import Inputs
 from ssp_explorer.settings import Settings
 
@@ -38,7 +41,9 @@ class Bench:
             **common,
         )
         self.inputs = Inputs(self.node, Settings(**settings), saved)
-        self.now, self.readings, self.situation = 1000.0, [], None
+        self.now, self.readings, self.state = 1000.0, NO_READINGS, None
+        area = settings.get("area")
+        self._workspace = area and Workspace(Area.from_flat(area), AreaSource.GIVEN)
         self._publishers = {}
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
@@ -46,7 +51,7 @@ class Bench:
 
     @property
     def problems(self):
-        return "; ".join(self.inputs.problems(self.situation))
+        return "; ".join(self.inputs.problems(self.state))
 
     def count(self, key):
         return self.inputs.figures()[key]
@@ -85,14 +90,14 @@ class Bench:
             self.now += step
             stamp = Time(seconds=self.now)
             while self.node.get_clock().now().nanoseconds != stamp.nanoseconds:
-                assert time.monotonic() < deadline, "the clock was not heard"
+                assert time.monotonic() < deadline, "the clock was not received"
                 self.send("clock", Clock(clock=stamp.to_msg()))
                 self.spin()
             for act in acts:
                 act()
             self.spin()
-            self.situation, readings = self.inputs.update()
-            self.readings += readings
+            self.state, readings = self.inputs.update(self._workspace)
+            self.readings = Readings.concatenate([self.readings, readings])
             if condition():
                 return
             assert time.monotonic() < deadline, f"{self.problems}\n{self.inputs.figures()}"

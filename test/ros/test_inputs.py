@@ -35,11 +35,11 @@ def start(ros_context, monkeypatch):
 
 
 def at(bench, x, y):
-    return lambda: bench.situation.position == pytest.approx((x, y), abs=0.01)
+    return lambda: bench.state.position == pytest.approx((x, y), abs=0.01)
 
 
 def read_at(bench, x, y):
-    return lambda: bench.readings and math.dist(bench.readings[-1][:2], (x, y)) < 0.01
+    return lambda: bench.readings and math.dist(bench.readings.position[-1], (x, y)) < 0.01
 
 
 def says(bench, words):
@@ -60,7 +60,7 @@ def grid(bench, yaw=0.0):
     bench.send("costmap", message, LATCHED)
 
 
-def test_row_16_costmap_patches_are_applied_within_bounds(start):
+def test_costmap_patches_are_applied_within_bounds(start):
     kind, bench = pytest.importorskip("map_msgs.msg").OccupancyGridUpdate, start()
 
     def patch(x, y, data, stamp=0.0):
@@ -82,7 +82,7 @@ def test_row_16_costmap_patches_are_applied_within_bounds(start):
     assert before.cells[1].tolist() == [0, 0, 100, 99]
 
 
-def test_row_17_a_yawed_grid_is_honoured_with_a_warning(start):
+def test_a_yawed_grid_is_honoured_with_a_warning(start):
     bench = start()
     grid(bench, yaw=0.5)
     bench.until(says(bench, "yaw in its origin"))
@@ -91,7 +91,7 @@ def test_row_17_a_yawed_grid_is_honoured_with_a_warning(start):
     bench.until(lambda: "yaw" not in bench.problems)
 
 
-def test_row_19_a_clock_mismatch_is_named(start):
+def test_a_clock_mismatch_is_named(start):
     bench = start()
     bench.until(says(bench, "odom are more than 2 s"), lambda: bench.odometry(1, 1, stamp=1.8e9))
     assert "use_sim_time" in bench.problems
@@ -100,28 +100,30 @@ def test_row_19_a_clock_mismatch_is_named(start):
         lambda: bench.odometry(1, 1, "odom"),
         lambda: bench.transform("map", "odom", 0, 0, stamp=1.8e9),
     )
-    assert bench.situation.position is None
+    assert bench.state.position is None
 
 
-def test_row_20_clock_jumps_clear_tf_and_queues(start):
+def test_clock_jumps_clear_tf_and_queues(start):
     bench = start()
     bench.transform("base_link", "probe", 1, 0, "tf_static")
     for jumps, (now, shift) in enumerate([(1000.0, 0), (10.0, 50), (1e6, 100)]):
         bench.now = now
         bench.until(lambda: True)
         assert (bench.count("clock_jumps"), bench.count("pending_readings")) == (jumps, 0)
-        assert bench.situation.position is None and not bench.situation.sensor_live
+        assert bench.state.position is None and not bench.state.sensor_live
+        assert bench.state.clock_jumped or not jumps
         bench.until(
             read_at(bench, shift + 2, 1),
             lambda: bench.odometry(1, 1, "odom"),
             lambda shift=shift: bench.transform("map", "odom", shift, 0),
             lambda: bench.reading(20, "probe"),
         )
-        assert bench.situation.sensor_live and bench.situation.odometer == 0
+        assert bench.state.sensor_live and bench.state.odometer == 0
+        assert not bench.state.clock_jumped
         bench.until(lambda: bench.count("pending_readings"), lambda: bench.reading(1, stamp=2e6))
 
 
-def test_row_21_the_namespace_s_tf_comes_before_the_shared_one(start):
+def test_the_namespace_s_tf_comes_before_the_shared_one(start):
     bench = start(robot_frame="base_link", sensor_frame="boom")
     acts = [lambda: bench.transform("map", "base_link", 9, 9, "/tf"), lambda: bench.reading(20)]
     bench.until(read_at(bench, 9, 9), *acts)
@@ -132,7 +134,7 @@ def test_row_21_the_namespace_s_tf_comes_before_the_shared_one(start):
     assert at(bench, 1, 1)() and not bench.problems
 
 
-def test_row_22_best_effort_is_heard_and_silence_is_named(start):
+def test_best_effort_is_received_and_silence_is_named(start):
     bench = start()
     acts = [lambda: bench.odometry(1, 2), lambda: bench.reading(20, "unknown_to_tf")]
     bench.until(read_at(bench, 1, 2), *acts)
@@ -142,19 +144,19 @@ def test_row_22_best_effort_is_heard_and_silence_is_named(start):
     bench.until(at(bench, 1, 2), acts[0])
 
 
-def test_row_27_poses_40_km_away_do_no_harm(start):
+def test_poses_40_km_away_do_no_harm(start):
     bench = start(area=[0, 0, 10, 10])
     lost = [lambda: bench.odometry(40e3, 0), lambda: bench.reading(20)]
     bench.until(says(bench, "over 10 km from the area"), *lost)
-    assert bench.situation.position is None
+    assert bench.state.position is None
     bench.until(read_at(bench, 1, 1), lambda: bench.odometry(1, 1), lost[1])
     bench.odometry(9, 9, stamp=bench.now + 0.05)
     bench.until(lambda: bench.count("pose_glitches"), lambda: bench.odometry(1, 1), lost[1])
-    assert {reading[:2] for reading in bench.readings} == {(1, 1)}
-    assert bench.situation.odometer == 0
+    assert set(map(tuple, bench.readings.position.tolist())) == {(1, 1)}
+    assert bench.state.odometer == 0
 
 
-def test_row_28_zeros_from_from_ll_give_no_area(start):
+def test_zeros_from_from_ll_give_no_datum(start):
     kind = pytest.importorskip("robot_localization.srv").FromLL
     bench, truth, frame = start(area_latlon=BOX, saved=(1.0, 2.0, 0.0)), [], ["odom"]
 
@@ -172,21 +174,20 @@ def test_row_28_zeros_from_from_ll_give_no_area(start):
     bench.until(says(bench, "it works in frame 'odom'"), witness)
     frame.append("map")
     bench.until(says(bench, "degenerate"), witness)
-    assert bench.inputs.area is None and bench.inputs.datum == (1.0, 2.0, 0.0)
+    assert bench.state.datum is None
     truth.append(Datum(43.47, -80.54, math.pi / 2))
-    bench.until(lambda: bench.inputs.area)
-    assert bench.inputs.datum == pytest.approx(truth[0], abs=1e-6)
-    np.testing.assert_allclose(bench.inputs.area.bounds, [(0, 111.10), (-80.91, 0)], 0, 0.01)
+    bench.until(lambda: bench.state.datum)
+    assert bench.state.datum == pytest.approx(truth[0], abs=1e-6)
 
 
-def test_row_29_ohms_become_a_concentration(start):
+def test_ohms_become_a_concentration(start):
     settings = {"sensor_scale": 1e4, "sensor_exponent": -1, "log_scale": True, "units": "ppm"}
     bench = start(valid_range=[1, 1e9], **settings)
     still = [lambda: bench.odometry(1, 1)]
     bench.until(says(bench, "out-of-range"), *still, lambda: bench.reading(0))
     bench.until(says(bench, "above log_floor"), *still, lambda: bench.reading(1e8))
-    bench.until(lambda: bench.readings[-1].raw == 50, *still, lambda: bench.reading(50))
-    median, _ = Calibration(Settings(**settings)).real(bench.readings[-1].value, 0.0)
+    bench.until(lambda: bench.readings.raw[-1] == 50, *still, lambda: bench.reading(50))
+    median, _ = Calibration(Settings(**settings)).real(bench.readings.value[-1], 0.0)
     assert median == pytest.approx(200) and not bench.problems
 
 
@@ -197,12 +198,12 @@ def test_other_kinds_of_pose(start, kind):
     bench.until(at(bench, 3, 0), lambda: bench.send("odom", bench.stamped(message, "map")))
 
 
-def test_a_wrong_type_on_odom_is_an_error_and_the_battery_is_heard(start):
+def test_a_wrong_type_on_odom_is_an_error_and_the_battery_is_received(start):
     bench = start()
     bench.until(says(bench, "expected one of nav_msgs"), lambda: bench.send("odom", Twist()))
-    assert bench.inputs.error and bench.situation.battery is None
+    assert bench.inputs.error and bench.state.battery is None
     charge = BatteryState(percentage=50.0)
-    bench.until(lambda: bench.situation.battery == 0.5, lambda: bench.send("battery_state", charge))
+    bench.until(lambda: bench.state.battery == 0.5, lambda: bench.send("battery_state", charge))
 
 
 @pytest.mark.parametrize(
@@ -219,13 +220,13 @@ def test_fixes_are_projected(start, settings, position):
     bench.until(says(bench, "no fix"), lambda: fix(bench, 10.0, 10.0, status=-1))
     fix(bench, 43.8, -80.54)
     bench.until(at(bench, *position), lambda: fix(bench, 43.471, -80.54))
-    assert bench.inputs.datum and bench.situation.odometer == 0
+    assert bench.state.datum and bench.state.odometer == 0
 
 
 def test_no_datum_is_guessed_for_a_robot_that_takes_goals(start):
     bench = start(saved=CORNER)
     bench.until(says(bench, "set parameter 'datum'"), lambda: fix(bench, 43.471, -80.54))
-    assert bench.situation.position is None
+    assert bench.state.position is None
 
 
 def test_a_datum_with_its_numbers_swapped_is_refused(start):
@@ -247,5 +248,5 @@ def test_a_1_khz_sensor_builds_no_backlog(start):
             bench.spin()
 
     bench.until(lambda: len(pending) == 30, *moving, burst)
-    bench.until(lambda: sum(reading.raw for reading in bench.readings) == 3000, *moving)
+    bench.until(lambda: bench.readings.raw.sum() == 3000, *moving)
     assert max(pending) <= 200

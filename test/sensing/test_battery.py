@@ -26,21 +26,21 @@ def pack(percentage, location="", serial_number="", present=True):
 def test_the_lowest_pack_counts(messages, level):
     battery = Battery()
     for message in messages:
-        battery.hear(message)
+        battery.receive(message)
     assert battery.level == level
 
 
 def test_a_pack_that_is_no_longer_reported_is_forgotten():
     battery = Battery(iter([0, 30, 90]).__next__)
-    battery.hear(pack(0.1, "bay", "old"))
-    battery.hear(pack(0.9, "bay", "new"))
+    battery.receive(pack(0.1, "bay", "old"))
+    battery.receive(pack(0.9, "bay", "new"))
     assert battery.level == 0.1
-    battery.hear(pack(0.9, "bay", "new"))
+    battery.receive(pack(0.9, "bay", "new"))
     assert battery.level == 0.9
 
 
 def test_ever_new_names_do_not_pile_up():
     battery = Battery(lambda: 0)
     for count in range(1000):
-        battery.hear(pack(0.5 if count else 0.1, serial_number=str(count)))
+        battery.receive(pack(0.5 if count else 0.1, serial_number=str(count)))
     assert battery.level == 0.5

@@ -33,7 +33,7 @@ _OTHER_CLOCK = 30.0  # seconds between a transform's stamp and its arrival
 class TfFrames:
     """Looks up transforms without waiting for them.
 
-    tf2_ros's own listener hears only /tf. This hears the namespace's tf, and /tf until that speaks.
+    tf2_ros's own listener takes only /tf. This takes the namespace's tf, and /tf until that speaks.
     """
 
     def __init__(self, node: Node, global_frame: str, history: float) -> None:
@@ -43,7 +43,7 @@ class TfFrames:
         self._tf2: Any = None
         self._buffer: Any = None
         self._import_error: ImportError | None = None
-        self._own: set[str] = set()  # the topics that have been heard in the namespace
+        self._own: set[str] = set()  # the topics that have been received in the namespace
         self._static: dict[str, Any] = {}
         self._parents: dict[str, str] = {}
         self._stamps: dict[str, deque[float]] = {}  # of each moving frame, rising
@@ -135,11 +135,11 @@ class TfFrames:
             self._tf2, node = tf2_ros, self._node
             self.clear()
             for topic, qos in _QOS.items():
-                heard = {topic: partial(self._on_own, topic)}
+                topics = {topic: partial(self._on_own, topic)}
                 own, shared = (node.resolve_topic_name(name) for name in (topic, f"/{topic}"))
                 if own != shared and not node.count_publishers(own):
-                    heard[f"/{topic}"] = partial(self._on_shared, topic)
-                self._mailboxes += [Mailbox(node, TFMessage, *item, qos) for item in heard.items()]
+                    topics[f"/{topic}"] = partial(self._on_shared, topic)
+                self._mailboxes += [Mailbox(node, TFMessage, *item, qos) for item in topics.items()]
         return self._tf2 is not None
 
     def _on_own(self, topic: str, message: Any) -> None:

@@ -63,7 +63,7 @@ class Inputs:
         self._last_placed = self._last_blind = -math.inf
         self._first_blind = math.inf  # when the first invalid reading was placed
         self._battery_found = math.inf  # when its publisher was, on a steady clock
-        self._battery_heard = False
+        self._battery_received = False
         self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
         self._clock_jumps, self._clock_jumped = 0, False
         self._charges = Mailbox(node, BatteryState, "battery_state", self._on_battery, SENSOR_QOS)
@@ -166,7 +166,7 @@ class Inputs:
         valid = now - min(self.synchronizer.last_valid, self._last_placed) <= timeout
         # A sensor that begins with invalid readings is given as long to warm up.
         warm = self._last_placed > -math.inf or now - self._first_blind >= timeout
-        blind = warm and now - min(self._sensor.heard, self._last_blind) <= timeout
+        blind = warm and now - min(self._sensor.last_received, self._last_blind) <= timeout
         return valid or blind, valid
 
     def _drop_waiting(self) -> None:
@@ -193,15 +193,15 @@ class Inputs:
 
     def _battery_awaited(self) -> bool:
         """Whether a battery has a publisher, whose first message may still be on its way."""
-        if self._battery_heard:
+        if self._battery_received:
             return False
         if self._battery_found == math.inf and self._node.count_publishers(self._battery_topic):
             self._battery_found = time.monotonic()
         return 0 <= time.monotonic() - self._battery_found < _BATTERY_WITHIN
 
     def _on_battery(self, message: Any) -> None:
-        self._battery_heard = True
-        self._battery.hear(message)
+        self._battery_received = True
+        self._battery.receive(message)
 
     def _on_reading(self, now: float, message: Any) -> None:
         if self._reader is None:
@@ -220,8 +220,8 @@ class Inputs:
         (before, then), self._clocks = self._clocks or (now, steady), (now, steady)
         if jumped(now - before, steady - then, SLEW):
             self._clock_jumped = True
-            self._clock_jumps += before > 0  # Simulated time is zero until /clock is heard.
-            self._sensor.heard = self._last_placed = self._last_blind = -math.inf
+            self._clock_jumps += before > 0  # Simulated time is zero until /clock is received.
+            self._sensor.last_received = self._last_placed = self._last_blind = -math.inf
             self._first_blind = math.inf
             self.frames.clear()
             self._tracker.restart()

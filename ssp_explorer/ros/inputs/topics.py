@@ -46,7 +46,7 @@ class Topic:
         self.name: str = node.resolve_topic_name(name)
         self.type_name = ""
         self.error: str | None = None  # why the topic cannot be read at all
-        self.heard = -math.inf
+        self.last_received = -math.inf
         self._node, self._relative = node, name
         self._mailbox: Mailbox | None = None
         self._clock, self._callback, self._accepted = clock, callback, accepted
@@ -72,8 +72,8 @@ class Topic:
                 return
 
     def silence(self, now: float, timeout: float) -> str | None:
-        """Say so if nothing has been heard for `timeout` seconds."""
-        if now - self.heard <= timeout:
+        """Say so if nothing has been received for `timeout` seconds."""
+        if now - self.last_received <= timeout:
             return None
         unpublished = "" if self.type_name else ": it has no publisher"
         return self.error or f"{self.name} is silent{unpublished}"
@@ -81,5 +81,5 @@ class Topic:
     def _on_message(self, message: Any) -> None:
         if self._mailbox:  # without a stamp, only its arrival tells when a message is from
             self._mailbox.prompt = stamp_of(message) is None
-        self.heard = self._clock()
-        self._callback(self.heard, message)
+        self.last_received = self._clock()
+        self._callback(self.last_received, message)

@@ -54,7 +54,7 @@ class Tracker:
         if not settings.robot_frame:
             self.topic.update()
         self._take_received()
-        silent = now - self.topic.heard > settings.pose_timeout
+        silent = now - self.topic.last_received > settings.pose_timeout
         expected = time.monotonic() - self._started >= _DISCOVERY
         # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
         if settings.robot_frame or self._from_tf or (silent and expected):
@@ -67,7 +67,7 @@ class Tracker:
     def restart(self) -> None:
         """Forget all times, as the clock has jumped."""
         self._received.clear()
-        self.topic.heard = self._valid = self._stamp = -math.inf
+        self.topic.last_received = self._valid = self._stamp = -math.inf
 
     def problem(self, now: float) -> str | None:
         """Why there is no position."""
@@ -147,7 +147,7 @@ class Tracker:
 
     def _note_valid(self, stamps: Floats) -> None:
         if len(stamps):
-            self._valid, self._stamp = self.topic.heard, float(stamps[-1])
+            self._valid, self._stamp = self.topic.last_received, float(stamps[-1])
 
     def _follow_tf(self, now: float) -> None:
         timeout = self._settings.pose_timeout

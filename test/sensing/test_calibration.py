@@ -1,4 +1,3 @@
-import json
 import math
 from types import SimpleNamespace
 
@@ -7,12 +6,12 @@ import pytest
 from scipy.signal import lsim
 
 from ssp_explorer.sensing.battery import Battery
-from ssp_explorer.sensing.calibration import Sensor, SensorStream
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import SettingError, Settings
 
 
 def sensor(**settings):
-    return Sensor(Settings(**settings))
+    return Calibration(Settings(**settings))
 
 
 def field(times):
@@ -24,12 +23,12 @@ def lagging(rate, response=10.0):
     return times, 50 + lsim(([1], [response, 1]), field(times) - 50, times)[1]
 
 
-@pytest.mark.parametrize(("rate", "share"), [(1, 0.15), (10, 0.05)])
-def test_delay_and_slow_response_are_undone(rate, share):
+@pytest.mark.parametrize(("rate", "fraction"), [(1, 0.15), (10, 0.05)])
+def test_delay_and_slow_response_are_undone(rate, fraction):
     times, raw = lagging(rate)
     stamps, values = sensor(sensor_response=10, sensor_delay=3).process(times + 3 + 1.8e9, raw)
     error = (values - field(stamps - 1.8e9))[times > 20]
-    assert error.std() < share * (raw - field(times)).std()
+    assert error.std() < fraction * (raw - field(times)).std()
 
 
 @pytest.mark.parametrize("rate", [0.01, 0.1, 0.3, 1, 10, 1000])
@@ -39,13 +38,16 @@ def test_noise_is_not_blown_up(rate):
 
 
 def test_a_stream_and_a_shuffled_array_agree_with_a_whole_one():
-    rng, slow = np.random.default_rng(0), sensor(sensor_response=2, log_scale=True)
+    rng = np.random.default_rng(0)
+    at_once, stream, shuffled = (sensor(sensor_response=2, log_scale=True) for _ in range(3))
     times = np.cumsum(rng.choice([0.01, 0.1, 9], 900, p=[0.5, 0.49, 0.01]))
     raw = np.where(rng.random(900) < 0.1, np.nan, field(times))
-    whole, stream, order = slow.process(times, raw), SensorStream(slow), rng.permutation(900)
+    whole, order = at_once.process(times, raw), rng.permutation(900)
     parts = [stream.process(*part) for part in zip(np.split(times, 300), np.split(raw, 300))]
     np.testing.assert_allclose(np.hstack(parts), whole)
-    np.testing.assert_allclose(slow.process(times[order], raw[order]), np.array(whole)[:, order])
+    np.testing.assert_allclose(
+        shuffled.process(times[order], raw[order]), np.array(whole)[:, order]
+    )
 
 
 def test_range_then_calibration():
@@ -61,12 +63,6 @@ def test_a_log_scale_takes_zeros_and_negatives_and_comes_back():
     np.testing.assert_allclose(median, [0.1, 0.1, 3, 1e6])
     np.testing.assert_allclose(np.sqrt(variance), 0.01 * median, rtol=1e-3)
     assert np.isfinite(logarithmic.real([1e4, -1e4], [1e9, -1e-12])).all()
-
-
-def test_identity_ignores_what_leaves_values_comparable():
-    plain = json.loads(json.dumps(sensor().identity()))
-    assert sensor(units="ppm", sensor_delay=1, log_floor=5).identity() == plain
-    assert plain not in (sensor(log_scale=True).identity(), sensor(sensor_scale=-1).identity())
 
 
 @pytest.mark.parametrize(
@@ -94,5 +90,5 @@ def test_battery_levels(messages, level):
     battery, unset = Battery(), dict.fromkeys(["percentage", "charge", "capacity"], math.nan)
     names = {"location": "", "serial_number": ""}
     for message in messages:
-        battery.hear(SimpleNamespace(**{**unset, "present": False, **names, **message}))
+        battery.receive(SimpleNamespace(**{**unset, "present": False, **names, **message}))
     assert battery.level == level
