@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import argparse
-import math
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ssp_explorer.arrays import Floats
 from ssp_explorer.formats import bag, table
+from ssp_explorer.formats.source import Source
+from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.batch import MOST
 from ssp_explorer.results import export
-from ssp_explorer.results.findings import FitResult
-from ssp_explorer.results.fit import Fitted, Report, conclude, fit
+from ssp_explorer.results.fit import fit
+from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
-from ssp_explorer.results.runs import fit_run, state_file
+from ssp_explorer.results.runs import open_run, state_file
 from ssp_explorer.settings import SPECS, Settings, add_arguments
 
 GRID_SIZE = 300
@@ -77,26 +77,27 @@ def run(args: argparse.Namespace) -> None:
     if not args.input.exists():
         raise ValueError(f"'{args.input}' does not exist")
     export.check_folder(args.out, [path for path in (args.input, args.at) if path])
-    with _Stages() as report:
-        fitted, settings, places = _fit_input(args, report)
-        report("Mapping", 0.0)
-        findings = conclude(
-            fitted,
-            replace(settings, grid_size=args.grid_size or _grid_size(fitted, settings)),
+    source, settings, model = _open_input(args)
+    asked = args.at and table.read_places(args.at, table.Columns.from_args(args), source.geographic)
+    with _ProgressBar() as progress:
+        result = fit(
+            source,
+            replace(settings, grid_size=args.grid_size or GRID_SIZE),
             title=args.input.resolve().name,
-            asked=_in_metres(*places, fitted) if places else None,
+            model=model,
+            cell_size=None if args.grid_size else args.resolution,
+            asked=asked,
             suggestions=args.next,
+            progress=progress,
         )
-        report("Writing", 0.0)
-        written = export.export(findings, args.out)
-    print(_summary(findings))
+        progress("Writing", 0.0)
+        written = export.export(result, args.out)
+    print(_summary(result))
     print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
 
 
-def _fit_input(
-    args: argparse.Namespace, report: Report
-) -> tuple[Fitted, Settings, tuple[Floats, bool] | None]:
-    """The model, its settings, and the places of --at, which are read before the long work."""
+def _open_input(args: argparse.Namespace) -> tuple[Source, Settings, FieldModel | None]:
+    """The input's readings, the settings, and the model of a saved run that needs no new fit."""
     saved = state_file(args.input)
     kind = "a saved run" if saved else "a bag" if bag.is_bag(args.input) else "text"
     if kind == "text" and args.input.is_dir():
@@ -109,23 +110,18 @@ def _fit_input(
         for name, value in vars(args).items()
         if name in SPECS and name not in unused and value is not None
     }
-    columns = table.Columns.from_args(args)
     if saved:
-        places = args.at and table.read_places(args.at, columns, False)
-        return *fit_run(saved, given, report), places
+        return open_run(saved, given)
     settings = Settings.from_mapping(given)
     if kind == "a bag":
-        source = bag.read_bag(args.input, settings, bag.Topics.from_args(args))
-    else:
-        source = table.read_table(args.input, columns, settings)
-    places = args.at and table.read_places(args.at, columns, source.geographic)
-    return fit(source, settings, report), settings, places
+        return bag.read_bag(args.input, settings, bag.Topics.from_args(args)), settings, None
+    return table.read_table(args.input, table.Columns.from_args(args), settings), settings, None
 
 
-class _Stages:
+class _ProgressBar:
     """One progress bar, which appears only if the work is long."""
 
-    def __enter__(self) -> _Stages:
+    def __enter__(self) -> _ProgressBar:
         self._bar = tqdm(
             total=1.0,
             delay=1.5,
@@ -139,9 +135,9 @@ class _Stages:
     def __exit__(self, *exception: object) -> None:
         self._bar.close()
 
-    def __call__(self, stage: str, share: float) -> None:
+    def __call__(self, stage: str, fraction: float) -> None:
         self._bar.set_description(stage, refresh=False)
-        self._bar.update(min(share, 1.0) - self._bar.n)
+        self._bar.update(min(fraction, 1.0) - self._bar.n)
 
 
 def _count(text: str) -> int:
@@ -150,36 +146,19 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _grid_size(fitted: Fitted, settings: Settings) -> int:
-    if not settings.resolution:
-        return GRID_SIZE
-    longest = max(high - low for low, high in fitted.area.bounds.tolist())
-    return int(
-        max(min(math.ceil(longest / settings.resolution), SPECS["grid_size"].maximum or 0), 2)
-    )
-
-
-def _in_metres(places: Floats, geographic: bool, fitted: Fitted) -> Floats:
-    if not geographic:
-        return places
-    if fitted.datum is None:
-        raise ValueError("--at is in degrees and the input in metres: give its origin as --datum")
-    return fitted.datum.to_metres(places)
-
-
-def _summary(findings: FitResult) -> str:
-    dropped = "".join(f"; {count:,} dropped: {why}" for why, count in findings.dropped.items())
-    ((x, y), value, std), units = findings.peak, f" {findings.units}".rstrip()
-    best = "Minimum:" if findings.minimize else "Peak:"
+def _summary(result: FitResult) -> str:
+    dropped = "".join(f"; {count:,} dropped: {why}" for why, count in result.dropped.items())
+    ((x, y), value, std), units = result.peak, f" {result.units}".rstrip()
+    best = "Minimum:" if result.minimize else "Peak:"
     where = f"x {x:.2f}, y {y:.2f} m"
-    if findings.datum:
-        where = "latitude {:.6f}, longitude {:.6f}".format(*findings.datum.to_degrees([x, y])[0])
+    if result.datum:
+        where = "latitude {:.6f}, longitude {:.6f}".format(*result.datum.to_degrees([x, y])[0])
     lines = [
-        f"Input:     {findings.description}",
-        f"Readings:  {findings.readings:,}{dropped}",
+        f"Input:     {result.description}",
+        f"Readings:  {result.readings:,}{dropped}",
         f"{best:<11}{figures(value, 10 * std)} +/- {std:.2g}{units} at {where}",
     ]
-    if check := findings.validation:
+    if check := result.validation:
         lines.append(
             f"Held out:  error {check.error:.3g}{units} against a spread of {check.spread:.3g}; "
             f"{check.coverage:.0%} within the 95% intervals"

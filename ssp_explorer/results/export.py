@@ -14,10 +14,10 @@ import numpy as np
 
 from ssp_explorer.formats.geotiff import write_geotiff
 from ssp_explorer.formats.map_server import is_another_map, write_map
-from ssp_explorer.results.findings import FitResult
+from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.report import write_report
 from ssp_explorer.results.staging import staged
-from ssp_explorer.results.tables import holds_places, write_cells, write_places
+from ssp_explorer.results.tables import holds_predictions, write_cells, write_predictions
 
 REPORT, ARRAYS, CELLS = "report.html", "map.npz", "map.csv"
 MEAN, STD, MAP, IMAGE = "mean.tif", "std.tif", "map.yaml", "map.pgm"
@@ -41,58 +41,58 @@ def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
             raise _refusal(folder, f"they would replace '{MAP}', a map from another program")
 
 
-def export(findings: FitResult, folder: Path) -> list[Path]:
+def export(result: FitResult, folder: Path) -> list[Path]:
     """Replace the results in `folder`, and return the new files, the report first.
 
     If they cannot all be written, the old ones stay and a `ValueError` says why.
     """
     check_folder(folder, ())
-    with _explained(folder), staged(folder, _stale(findings, folder)) as aside:
-        _write(_printable(findings), aside)
+    with _explained(folder), staged(folder, _stale(result, folder)) as aside:
+        _write(_printable(result), aside)
         names = [name for name in NAMES if (aside / name).exists()]
     return [folder / name for name in names]
 
 
-def _write(findings: FitResult, folder: Path) -> None:
-    grid, datum, units = findings.grid, findings.datum, findings.units
-    _write_arrays(findings, folder / ARRAYS)
-    write_cells(findings, folder / CELLS)
+def _write(result: FitResult, folder: Path) -> None:
+    grid, datum, units = result.grid, result.datum, result.units
+    _write_arrays(result, folder / ARRAYS)
+    write_cells(result, folder / CELLS)
     for file, values, name in (
-        (MEAN, findings.mean, findings.quantity),
-        (STD, findings.std, f"standard deviation of {findings.quantity}"),
+        (MEAN, result.mean, result.quantity),
+        (STD, result.std, f"standard deviation of {result.quantity}"),
     ):
         write_geotiff(values, grid, datum, folder / file, name=name, units=units)
-    write_map(findings.mean, grid, datum, folder / MAP, name=findings.quantity, units=units)
-    if findings.asked is not None:
-        write_places(findings.asked, datum, folder / ASKED)
-    if findings.suggested is not None:
-        write_places(findings.suggested, datum, folder / SUGGESTED, ordered=True)
-    write_report(findings, folder / REPORT)
+    write_map(result.mean, grid, datum, folder / MAP, name=result.quantity, units=units)
+    if result.asked is not None:
+        write_predictions(result.asked, datum, folder / ASKED)
+    if result.suggested is not None:
+        write_predictions(result.suggested, datum, folder / SUGGESTED, ordered=True)
+    write_report(result, folder / REPORT)
 
 
-def _write_arrays(findings: FitResult, path: Path) -> None:
+def _write_arrays(result: FitResult, path: Path) -> None:
     arrays: dict[str, Any] = {
-        "mean": findings.mean,
-        "std": findings.std,
-        "origin": np.array(findings.grid.origin, dtype=float),
-        "resolution": float(findings.grid.resolution),
+        "mean": result.mean,
+        "std": result.std,
+        "origin": np.array(result.grid.origin, dtype=float),
+        "resolution": float(result.grid.resolution),
     }
-    known = {"datum": findings.datum, "quantity": findings.quantity, "units": findings.units}
+    known = {"datum": result.datum, "quantity": result.quantity, "units": result.units}
     arrays |= {name: value for name, value in known.items() if value}
     np.savez(path, **arrays)
 
 
-def _stale(findings: FitResult, folder: Path) -> list[str]:
+def _stale(result: FitResult, folder: Path) -> list[str]:
     """What an earlier run left that would be wrong beside this map."""
     stale = []
-    if findings.asked is None and holds_places(folder / ASKED):
+    if result.asked is None and holds_predictions(folder / ASKED):
         stale.append(ASKED)
-    if findings.suggested is None and holds_places(folder / SUGGESTED, ordered=True):
+    if result.suggested is None and holds_predictions(folder / SUGGESTED, ordered=True):
         stale.append(SUGGESTED)
     return stale
 
 
-def _printable(findings: FitResult) -> FitResult:
+def _printable(result: FitResult) -> FitResult:
     """Without control characters or the undecodable bytes of a file name, which no format takes."""
 
     def clean(text: str) -> str:
@@ -100,11 +100,11 @@ def _printable(findings: FitResult) -> FitResult:
         return text.translate(dict.fromkeys(range(32), " "))
 
     return replace(
-        findings,
-        title=clean(findings.title),
-        description=clean(findings.description),
-        quantity=clean(findings.quantity),
-        units=clean(findings.units),
+        result,
+        title=clean(result.title),
+        description=clean(result.description),
+        quantity=clean(result.quantity),
+        units=clean(result.units),
     )
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.formats.map_server import value_range
-from ssp_explorer.results.findings import FitResult
+from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
 
 _WIDTH, _DPI = 10.0, 130  # inches
@@ -26,14 +26,14 @@ _MOST_NUMBERED = 30
 _JUMP = 10  # times the usual step: not driven, or not recorded
 
 
-def draw(findings: FitResult) -> bytes:
+def draw(result: FitResult) -> bytes:
     """A PNG of the mean with the peak and the asked places, and the uncertainty with the routes."""
-    figure, (mean, std), stretched = _layout(findings.grid.width / findings.grid.height)
+    figure, (mean, std), stretched = _layout(result.grid.width / result.grid.height)
     note = " (axes not to scale)" if stretched else ""
-    _draw_layer(mean, findings, findings.mean, "viridis", "Mean" + note)
-    _draw_layer(std, findings, findings.std, "Oranges", "Uncertainty (1 s.d.)")
-    _draw_track(std, findings.track)
-    _draw_places(mean, std, findings)
+    _draw_layer(mean, result, result.mean, "viridis", "Mean" + note)
+    _draw_layer(std, result, result.std, "Oranges", "Uncertainty (1 s.d.)")
+    _draw_track(std, result.track)
+    _draw_predictions(mean, std, result)
     figure.legend(loc="lower center", ncol=4, frameon=False, fontsize=9, borderaxespad=0.1)
     canvas = FigureCanvasAgg(figure)
     pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
@@ -62,13 +62,13 @@ def _layout(aspect: float) -> tuple[Figure, list[Axes], bool]:
     return figure, frames, stretched
 
 
-def _draw_layer(axes: Axes, findings: FitResult, values: Floats, colours: str, title: str) -> None:
-    grid, figure, box = findings.grid, axes.figure, axes.get_position()
+def _draw_layer(axes: Axes, result: FitResult, values: Floats, colours: str, title: str) -> None:
+    grid, figure, box = result.grid, axes.figure, axes.get_position()
     left, bottom = grid.origin
     right, top = left + grid.width * grid.resolution, bottom + grid.height * grid.resolution
     low, high = value_range(values)
-    logarithmic = findings.log_scale and 0 < 100 * low < high
-    if values is findings.std and not logarithmic:
+    logarithmic = result.log_scale and 0 < 100 * low < high
+    if values is result.std and not logarithmic:
         low, high = 0.0, high or 1.0
     elif high - low <= 1e-9 * abs(high):
         low, high = low - (abs(low) * 0.01 or 1.0), high + (abs(high) * 0.01 or 1.0)
@@ -83,7 +83,7 @@ def _draw_layer(axes: Axes, findings: FitResult, values: Floats, colours: str, t
     )
     axes.set(xlim=(left, right), ylim=(bottom, top), facecolor="#eeeeee")
     axes.set_title(title, fontsize=11, y=1)
-    east_north = findings.datum is not None and findings.datum.yaw == 0
+    east_north = result.datum is not None and result.datum.yaw == 0
     axes.set_xlabel("x (m east)" if east_north else "x (m)", fontsize=9)
     axes.set_ylabel("y (m north)" if east_north else "y (m)", fontsize=9)
     inches = np.array(axes.bbox.size) / _DPI
@@ -108,7 +108,7 @@ def _ticks(most: float) -> MaxNLocator:
 
 
 def _draw_track(axes: Axes, track: Floats) -> None:
-    """A line where the places follow one another, and dots for samples taken here and there."""
+    """A line where the positions follow one another, and dots for samples taken here and there."""
     if not len(track):
         return
     steps = np.hypot(*np.diff(track, axis=0).T)
@@ -120,17 +120,15 @@ def _draw_track(axes: Axes, track: Floats) -> None:
     axes.plot(*track.T, style, color="navy", linewidth=0.6, markersize=size, label=label)
 
 
-def _draw_places(mean: Axes, std: Axes, findings: FitResult) -> None:
-    if findings.asked is not None and len(points := findings.asked.points):
+def _draw_predictions(mean: Axes, std: Axes, result: FitResult) -> None:
+    if result.asked is not None and len(points := result.asked.points):
         size = 5 if len(points) <= 200 else 2
         shown = points[:: math.ceil(len(points) / 2000)]
         mean.plot(*shown.T, "D", mfc="white", mec="black", mew=0.6, ms=size, label="asked places")
-    label = "minimum" if findings.minimize else "peak"
-    (star,) = mean.plot(*findings.peak.point, "*", mfc="red", mec="white", ms=15, label=label)
-    star.set_clip_on(
-        not mean.viewLim.padded(findings.grid.resolution).contains(*findings.peak.point)
-    )
-    if findings.suggested is not None and len(points := findings.suggested.points):
+    label = "minimum" if result.minimize else "peak"
+    (star,) = mean.plot(*result.peak.point, "*", mfc="red", mec="white", ms=15, label=label)
+    star.set_clip_on(not mean.viewLim.padded(result.grid.resolution).contains(*result.peak.point))
+    if result.suggested is not None and len(points := result.suggested.points):
         numbered = len(points) <= _MOST_NUMBERED
         std.plot(
             *points.T,

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.formats.map_server import value_range
-from ssp_explorer.results.findings import FitResult, Validation
+from ssp_explorer.results.fit_result import FitResult, Validation
 from ssp_explorer.results.numbers import figures
 
 _FEW_HELD_OUT = 20

@@ -1,8 +1,8 @@
-"""The node's own saved runs: the map that it made, checked against its log."""
+"""The node's own saved runs, as inputs of a fit."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from zipfile import is_zipfile
@@ -10,67 +10,88 @@ from zipfile import is_zipfile
 import numpy as np
 
 from ssp_explorer.formats.source import Source
-from ssp_explorer.formats.table import Columns, read_table
-from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.model import FieldModel
 from ssp_explorer.readings import Readings
-from ssp_explorer.results.fit import Fitted, Report, fit
-from ssp_explorer.saved.log import log_path
-from ssp_explorer.saved.run import RUN_FILE, read_run
+from ssp_explorer.results.recalibration import changes_calibration, recalibrate
+from ssp_explorer.saved import log
+from ssp_explorer.saved.journal import Record
+from ssp_explorer.saved.run import SavedRun, read_run, state_path
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
-_DESCRIPTION = "the node's saved run"
 _PRESENTATION = {"units", "minimize", "objective", "grid_size", "keep_out", "datum"}
+_AREAS = {"area", "area_latlon", "area_file"}
 
 
 def state_file(path: Path) -> Path | None:
     """The state file that `path` is or holds, if it looks like one."""
-    path = path / RUN_FILE if path.is_dir() else path
+    path = state_path(path)
     return path if path.is_file() and (path.suffix == ".npz" or is_zipfile(path)) else None
 
 
-def fit_run(path: Path, given: dict[str, object], report: Report) -> tuple[Fitted, Settings]:
-    """The run's model, and its settings under those `given`.
+def open_run(path: Path, given: Mapping[str, object]) -> tuple[Source, Settings, FieldModel | None]:
+    """The run's readings, its settings under those `given`, and the model that the node made.
 
-    If they change the area, the model or the sensor, the log is fitted anew.
+    There is no model if the readings must be fitted anew: if the run had no area, or if the given
+    settings concern the area, the model or the sensor.
     """
     try:
         run = read_run(path)
+        saved = _settings(run.record, {})
+    except (LookupError, TypeError) as error:
+        raise ValueError(f"cannot use '{path}' as a saved run: it is damaged ({error!r})") from None
     except ValueError as error:
         raise ValueError(f"cannot use '{path}' as a saved run: {error}") from None
-    record, state, log = run.record, run.state, log_path(path)
-    saved = {**record["terms"], **record["labels"], "datum": record["datum"]}
-    area = Area(record["area"]) if record.get("area") else None
-    if area and not given.keys() & {"area", "area_latlon", "area_file"}:
-        saved["area"] = area.vertices.ravel().tolist()
-    settings = Settings.from_mapping({**saved, **given})
-    # The node has already rejected glitches, and allowed for the sensor's lag.
-    placed = replace(settings, max_speed=0.0)
-    if area is None or given.keys() - _PRESENTATION:
-        if not log.exists() and state.model:
-            raise ValueError(f"these options need the run's log, and '{log}' is missing")
-        return fit(_source(log, state.backlog, placed), placed, report), settings
-
+    settings, refit = _settings(run.record, given), not saved.area or given.keys() - _PRESENTATION
+    datum = Datum(*settings.datum) if settings.datum else None
+    source = Source(iter(()), "the node's saved run", "value", datum=datum)
+    source.batches = _logged(run, log.log_path(path), source, required=bool(refit))
+    if changes_calibration(saved, settings):
+        source.batches = recalibrate(source.batches, saved, settings, source.dropped)
+    if refit:
+        return source, settings, None
     model = FieldModel.of_run(run)
     if not model.readings:
         raise ValueError(f"the run in '{path}' has no readings")
-    description = _DESCRIPTION
-    if log.exists():
-        try:
-            return replace(
-                fit(_source(log, state.backlog, placed), placed, report), model=model
-            ), settings
-        except ValueError as error:  # The map does not need the log.
-            description += f"; its log is not used: {error}"
-    datum = Datum(*settings.datum) if settings.datum else None
-    track, zones = np.empty((0, 2)), settings.zones()
-    fitted = Fitted(model, area, zones, track, Counter(), datum, None, description, "value")
-    return fitted, settings
+    return source, settings, model
 
 
-def _source(log: Path, backlog: Readings, settings: Settings) -> Source:
-    if log.exists():
-        columns = Columns(x="x", y="y", value="value", time="time", metres=True)
-        return replace(read_table(log, columns, settings), description=_DESCRIPTION)
-    return Source.of_rows([(backlog, 1.0)], settings, _DESCRIPTION, "value")
+def _settings(record: Record, given: Mapping[str, object]) -> Settings:
+    """The run's settings under those given. The holes in its area are always keep-out zones."""
+    area = None if given.keys() & _AREAS else np.ravel(record.get("area") or []).tolist()
+    saved = {**record["terms"], **record["settings"], "datum": record["datum"], "area": area}
+    settings = Settings.from_mapping({**saved, **given})
+    holes = (", ".join(map(repr, hole)) for hole in record.get("holes", ()))
+    return replace(settings, keep_out="; ".join(filter(None, [settings.keep_out, *holes])))
+
+
+def _logged(
+    run: SavedRun, path: Path, source: Source, *, required: bool
+) -> Iterator[tuple[Readings, float]]:
+    """The run's readings as its model took them. What is wanting is told in the description.
+
+    A log that is not `required` only serves to check the map, so its faults are not errors.
+    """
+    model, backlog = run.state.model, run.state.backlog
+    by_terms, count = Calibration(Settings.from_mapping(run.record["terms"])), 0
+    try:
+        if path.exists() and path not in run.foreign:
+            for readings, fraction in log.read(path):
+                if not readings.valid.all():  # Version 1 logged only the raw values.
+                    calibrated = by_terms.process(readings.time, readings.raw)[1]
+                    value = np.where(readings.valid, readings.value, calibrated)
+                    readings = replace(readings, value=value)
+                count += len(readings)
+                yield readings, fraction
+        elif model:
+            raise ValueError(f"'{path}' is {'of another run' if path.exists() else 'missing'}")
+    except ValueError as error:
+        if required:
+            raise ValueError(f"a new fit needs the run's log, and {error}") from None
+        source.description += f"; the track and the check need its log, and {error}"
+        return
+    if not (count or model):  # The state file itself holds every reading.
+        yield backlog, 1.0
+    elif count < (total := len(backlog) + int(model["readings"] if model else 0)):
+        source.description += f"; its log holds only {count:,} of its {total:,} readings"

@@ -1,4 +1,4 @@
-"""The map, and places on it, as CSV files. They hold numbers only, under fixed names."""
+"""The map and other predictions as CSV files. They hold numbers only, under fixed names."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ssp_explorer.geometry.geodesy import Datum
-from ssp_explorer.results.findings import FitResult, Places
+from ssp_explorer.results.fit_result import FitResult, Predictions
 
 _FORMATS = {
     "order": "%d",
@@ -21,30 +21,34 @@ _FORMATS = {
 _CHUNK = 10_000  # rows
 
 
-def write_cells(findings: FitResult, path: Path) -> None:
+def write_cells(result: FitResult, path: Path) -> None:
     """One row for the centre of each cell that has a value."""
-    known = np.isfinite(findings.mean)
+    known = np.isfinite(result.mean)
     rows, columns = np.nonzero(known)
-    centres = np.column_stack([findings.grid.xs[columns], findings.grid.ys[rows]])
-    write_places(Places(centres, findings.mean[known], findings.std[known]), findings.datum, path)
+    centres = np.column_stack([result.grid.xs[columns], result.grid.ys[rows]])
+    write_predictions(
+        Predictions(centres, result.mean[known], result.std[known]), result.datum, path
+    )
 
 
-def write_places(places: Places, datum: Datum | None, path: Path, *, ordered: bool = False) -> None:
-    """One row for each place; with `ordered` they are numbered from 1."""
+def write_predictions(
+    predictions: Predictions, datum: Datum | None, path: Path, *, ordered: bool = False
+) -> None:
+    """One row for each prediction; with `ordered` they are numbered from 1."""
     names = _names(ordered, datum is not None)
     row = ",".join(_FORMATS[name] for name in names) + "\n"
     with path.open("w", encoding="ascii", newline="") as file:
         file.write(",".join(names) + "\n")
-        for start in range(0, len(places.points), _CHUNK):
-            points, mean, std = (column[start : start + _CHUNK] for column in places)
+        for start in range(0, len(predictions.points), _CHUNK):
+            points, mean, std = (column[start : start + _CHUNK] for column in predictions)
             order = [start + 1 + np.arange(len(points))] if ordered else []
             degrees = [] if datum is None else [datum.to_degrees(points)]
             numbers = np.column_stack([*order, points, *degrees, mean, std])
             file.write(row * len(points) % tuple(numbers.ravel().tolist()))
 
 
-def holds_places(path: Path, *, ordered: bool = False) -> bool:
-    """Whether `path` has exactly the columns that `write_places` gives."""
+def holds_predictions(path: Path, *, ordered: bool = False) -> bool:
+    """Whether `path` has exactly the columns that `write_predictions` gives."""
     if not path.is_file():
         return False
     with path.open(encoding="ascii", errors="replace") as file:

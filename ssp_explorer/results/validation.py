@@ -1,11 +1,14 @@
 """How well a model predicts stretches of the track that it has not seen."""
 
+import math
+
 import numpy as np
 
-from ssp_explorer.arrays import Bools, Floats, Ints
+from ssp_explorer.arrays import Bools, Ints, inside
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.roughness import Z95
-from ssp_explorer.results.findings import Validation
+from ssp_explorer.readings import Readings
+from ssp_explorer.results.fit_result import Validation
 from ssp_explorer.sensing.calibration import Calibration
 
 STRETCHES, EVERY = 24, 4
@@ -18,13 +21,21 @@ def held_out(rows: Ints, count: int) -> Bools:
     return np.asarray((rows * STRETCHES // count % EVERY == 2) & (count >= STRETCHES))
 
 
-def validate(trial: FieldModel, tested: Floats, sensor: Calibration) -> Validation | None:
-    """Compare the trial model with (n, 3) rows of x, y and value that it was not given."""
+def validate(
+    trial: FieldModel, unseen: Readings, model: FieldModel, calibration: Calibration
+) -> Validation | None:
+    """Compare the trial model with readings that it was not given, unless they are too few.
+
+    Readings outside the bounds, or beyond all values that the whole `model` accepts, are skipped.
+    """
+    low, high = model.span
+    accepted = (unseen.value >= low) & (unseen.value <= high)
+    tested = unseen[accepted & inside(unseen.position, trial.bounds)]
     if len(tested) < 3 or not trial.readings:
         return None
-    tested = tested[:: -(-len(tested) // MOST_TESTED)]
-    mean, variance = trial.predict(tested[:, :2])
-    held = np.mean((mean - tested[:, 2]) ** 2 <= Z95**2 * variance)
-    guessed, measured = (sensor.real(values, variance)[0] for values in (mean, tested[:, 2]))
-    error = float(np.sqrt(np.mean((guessed - measured) ** 2)))
-    return Validation(METHOD, len(tested), error, float(measured.std()), float(held))
+    tested = tested[:: math.ceil(len(tested) / MOST_TESTED)]
+    mean, variance = trial.predict(tested.position)
+    coverage = np.mean((mean - tested.value) ** 2 <= Z95**2 * variance)
+    predicted, measured = (calibration.real(each, variance)[0] for each in (mean, tested.value))
+    error = float(np.sqrt(np.mean((predicted - measured) ** 2)))
+    return Validation(METHOD, len(tested), error, float(measured.std()), float(coverage))

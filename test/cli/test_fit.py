@@ -2,40 +2,13 @@ import re
 
 import numpy as np
 import pytest
-from ssp_explorer.mission.archive import Archive
-from ssp_explorer.mission.state import SavedState, write_state
-from ssp_explorer.mission.survey import Survey
 from surveys import bump, hills, lanes, noisy, rms
 
-from ssp_explorer.cli import main
 from ssp_explorer.geometry.geodesy import Datum
-from ssp_explorer.mission import logbook
-from ssp_explorer.planning import Area
-from ssp_explorer.sensing.synchronizer import Reading
-from ssp_explorer.settings import Settings
+from ssp_explorer.model import FieldModel
 
 POINTS = lanes(6)
 PEAK = (62.0, 41.0)
-
-
-@pytest.fixture
-def fit(tmp_path, capsys):
-    """Runs the command on a table or a path, and returns its grid's points, mean and output."""
-
-    def run(source, *options, header="x,y,value", status=0):
-        if isinstance(source, np.ndarray):
-            np.savetxt(tmp_path / "log.csv", source, delimiter=",", header=header, comments="")
-            source = tmp_path / "log.csv"
-        words = ["fit", source, "--out", tmp_path / "out", "--grid-size", 50, *options]
-        assert main(list(map(str, words))) == status, capsys.readouterr().err
-        if status:
-            return capsys.readouterr().err
-        with np.load(tmp_path / "out/map.npz") as saved:
-            cells = np.indices(saved["mean"].shape)[::-1].reshape(2, -1).T + 0.5
-            points = saved["origin"] + saved["resolution"] * cells
-            return points, saved["mean"].ravel(), capsys.readouterr().out
-
-    return run
 
 
 def table(path):
@@ -109,26 +82,20 @@ def test_a_failure_names_its_cause_and_keeps_the_old_results(fit, tmp_path):
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
 
 
-def test_a_saved_run_gives_the_nodes_own_map_with_or_without_its_log(fit, tmp_path):
-    settings, area = Settings(sensor_scale=2, grid_size=50), Area([(0, 0), (100, 0), (0, 100)])
-    raw = noisy(hills(POINTS))
-    readings = [Reading(x, y, 2 * r, n, r) for n, (x, y, r) in enumerate(zip(*POINTS.T, raw))]
-    survey, path = Survey(settings, area, given=True), tmp_path / "mission.npz"
-    survey.observe(readings[:-50])
-    terms = Archive(settings).blank().terms
-    write_state(
-        path, SavedState(terms, checkpoint=survey.checkpoint(), backlog=np.array(readings[-50:]))
-    )
-    points, alone, said = fit(tmp_path)
-    assert "Held out" not in said and "missing" in fit(path, "--resolution", 5, status=1)
-    np.testing.assert_array_equal(np.isfinite(alone), area.contains(points))
-    logbook.append(logbook.log_path(path), [])
-    assert "its log is not used" in fit(path)[2]
-    logbook.append(logbook.log_path(path), readings)
-    _, logged, said = fit(path)
-    assert "Held out" in said
-    np.testing.assert_array_equal(logged, alone)
-    assert np.nanmean(np.abs(fit(path, "--resolution", 5)[1] - 2 * hills(points))) < 0.2
+def test_times_reach_the_map_and_the_trial_model(fit, monkeypatch):
+    given, update = {}, FieldModel.update
+
+    def noted(model, points, values, times=None):
+        given.setdefault(model, []).append(np.column_stack([times, points]))
+        update(model, points, values, times)
+
+    monkeypatch.setattr(FieldModel, "update", noted)
+    rows = np.column_stack([100 + np.arange(len(POINTS)), POINTS, hills(POINTS)])[::5]
+    fit(rows, header="t,x,y,value")
+    whole, trial = map(np.vstack, given.values())
+    np.testing.assert_allclose(whole, rows[:, :3])
+    assert set(map(tuple, trial)) < set(map(tuple, whole))
+    assert len(trial) == pytest.approx(0.75 * len(whole), abs=6)
 
 
 def test_the_peak_lies_in_the_area_though_better_readings_lie_beside_it(fit):
@@ -142,7 +109,8 @@ def test_what_is_floored_or_ignored_is_told(fit, tmp_path):
     rows = np.column_stack([POINTS, hills(POINTS) - 70])[::20]
     assert f"{len(rows)} readings count as the log floor" in fit(rows, "--log-scale")[2]
     said = fit(rows, "--topic", "/gas", "--next", 2, "--keep-out", "-9,-9,200,200", status=1)
-    assert "--topic does not apply to text" in said and "no place to suggest" in said
+    assert "--topic does not apply to text" in said
+    assert "no place to suggest: the area has no free ground" in said
     assert "name a file in it" in fit(tmp_path, status=1)
 
 

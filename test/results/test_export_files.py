@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import rasterio
 import yaml
-from made_findings import hill, places
+from made_results import hill, predictions
 from pyproj import Geod
 from rasterio import warp
 
@@ -35,84 +35,84 @@ def table(path):
     return np.genfromtxt(path, delimiter=",", names=True)
 
 
-def with_places(findings):
-    return replace(findings, asked=places(findings, 4), suggested=places(findings, 3))
+def with_predictions(result):
+    return replace(result, asked=predictions(result, 4), suggested=predictions(result, 3))
 
 
 def test_the_arrays_load_without_pickle(tmp_path):
-    findings = with_places(hill(datum=SYDNEY))
+    result = with_predictions(hill(datum=SYDNEY))
     folder = tmp_path / "new" / "folder"
-    assert export(findings, folder) == [folder / name for name in NAMES]
+    assert export(result, folder) == [folder / name for name in NAMES]
     assert set(os.listdir(folder)) == set(NAMES)
     with np.load(folder / "map.npz", allow_pickle=False) as saved:
-        np.testing.assert_array_equal(saved["mean"], findings.mean)
-        np.testing.assert_array_equal(saved["std"], findings.std)
+        np.testing.assert_array_equal(saved["mean"], result.mean)
+        np.testing.assert_array_equal(saved["std"], result.std)
         assert (tuple(saved["origin"]), saved["resolution"]) == ((-20, 10), 2)
         assert (tuple(saved["datum"]), saved["units"]) == (SYDNEY, "°C")
 
 
 def test_the_csv_keeps_large_coordinates_and_small_values(tmp_path):
-    findings = hill(120, 100, origin=(612345.678, 5123456.789), resolution=0.013)
-    findings = replace(findings, mean=5e-5 + findings.mean * 1e-9, std=findings.std * 1e-9)
-    export(findings, tmp_path)
-    rows, known = table(tmp_path / "map.csv"), np.isfinite(findings.mean)
+    result = hill(120, 100, origin=(612345.678, 5123456.789), resolution=0.013)
+    result = replace(result, mean=5e-5 + result.mean * 1e-9, std=result.std * 1e-9)
+    export(result, tmp_path)
+    rows, known = table(tmp_path / "map.csv"), np.isfinite(result.mean)
     assert rows.dtype.names == ("x", "y", "mean", "std")
-    for name, centres in zip("xy", np.meshgrid(findings.grid.xs, findings.grid.ys)):
+    for name, centres in zip("xy", np.meshgrid(result.grid.xs, result.grid.ys)):
         np.testing.assert_allclose(rows[name], centres[known], rtol=0, atol=1e-5)
-    np.testing.assert_allclose(rows["mean"], findings.mean[known], rtol=1e-9)
-    np.testing.assert_allclose(rows["std"], findings.std[known], rtol=1e-5)
+    np.testing.assert_allclose(rows["mean"], result.mean[known], rtol=1e-9)
+    np.testing.assert_allclose(rows["std"], result.std[known], rtol=1e-5)
 
 
 def test_places_keep_their_order_and_gain_degrees(tmp_path):
-    findings = with_places(hill(datum=SYDNEY))
-    export(findings, tmp_path)
+    result = with_predictions(hill(datum=SYDNEY))
+    export(result, tmp_path)
     assert table(tmp_path / "next.csv")["order"].tolist() == [1, 2, 3]
     rows = table(tmp_path / "at.csv")
     found = SYDNEY.to_metres(np.column_stack([rows["latitude"], rows["longitude"]]))
-    np.testing.assert_allclose(found, findings.asked.points, atol=1e-3)
-    np.testing.assert_allclose(rows["mean"], findings.asked.mean)
+    np.testing.assert_allclose(found, result.asked.points, atol=1e-3)
+    np.testing.assert_allclose(rows["mean"], result.asked.mean)
 
 
 @pytest.mark.parametrize(
     "datum", [Datum(52.0, 4.4), SYDNEY, Datum(78.2, -15.6, -2.5), Datum(-17.0, 179.9999, 0.1)]
 )
 def test_rasterio_finds_the_peak_at_its_latitude_and_longitude(tmp_path, datum):
-    findings = hill(origin=(3000.0, -900.0), resolution=20.0, datum=datum, units=AWKWARD)
-    export(findings, tmp_path)
+    result = hill(origin=(3000.0, -900.0), resolution=20.0, datum=datum, units=AWKWARD)
+    export(result, tmp_path)
     with rasterio.open(tmp_path / "mean.tif") as raster:
         band = raster.read(1, masked=True)
         x, y = raster.xy(*np.unravel_index(band.argmax(), band.shape))
         (longitude,), (latitude,) = warp.transform(raster.crs, "EPSG:4326", [x], [y])
         assert (raster.descriptions, raster.units) == (("temperature",), (AWKWARD,))
-    np.testing.assert_array_equal(band.mask[::-1], np.isnan(findings.mean))
-    peak, earth = findings.peak.point @ (1, 1j), Geod(ellps="WGS84")
+    np.testing.assert_array_equal(band.mask[::-1], np.isnan(result.mean))
+    peak, earth = result.peak.point @ (1, 1j), Geod(ellps="WGS84")
     bearing = 90 - np.degrees(np.angle(peak) + datum.yaw)
     truth = earth.fwd(datum.longitude, datum.latitude, bearing, abs(peak))[:2]
     assert earth.inv(longitude, latitude, *truth)[2] < 1e-3
 
 
 def test_without_a_datum_the_geotiff_is_in_the_input_s_metres(tmp_path):
-    findings = hill()
-    export(findings, tmp_path)
+    result = hill()
+    export(result, tmp_path)
     with rasterio.open(tmp_path / "std.tif") as raster:
         assert tuple(raster.bounds) == (-20, 10, 60, 70)
         assert not (raster.crs.is_projected or raster.crs.is_geographic)
-        np.testing.assert_allclose(raster.read(1)[::-1], findings.std, rtol=1e-7)
+        np.testing.assert_allclose(raster.read(1)[::-1], result.std, rtol=1e-7)
 
 
 def test_the_map_server_map_gives_real_units_back(tmp_path):
-    findings = hill(quantity=AWKWARD, units="no\udce9\n", datum=SYDNEY)
-    export(findings, tmp_path)
+    result = hill(quantity=AWKWARD, units="no\udce9\n", datum=SYDNEY)
+    export(result, tmp_path)
     keys = yaml.safe_load((tmp_path / "map.yaml").read_bytes())
     assert (keys["quantity"], keys["units"]) == (AWKWARD, "no? ")
     grid = read_map(tmp_path / "map.yaml")
     assert (tuple(grid.origin), grid.resolution) == ((-20, 10, 0), 2)
     values = from_levels(grid.cells, keys["min"], keys["max"])
-    np.testing.assert_allclose(values, findings.mean, atol=5 / 194)
+    np.testing.assert_allclose(values, result.mean, atol=5 / 194)
 
 
 def test_our_stale_places_go_and_other_files_stay(tmp_path):
-    export(with_places(hill(datum=SYDNEY)), tmp_path)
+    export(with_predictions(hill(datum=SYDNEY)), tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
     export(hill(), tmp_path)
     assert set(contents(tmp_path)) == {*NAMES, "notes.txt"} - {"at.csv", "next.csv"}
@@ -125,7 +125,7 @@ def test_a_full_disk_leaves_the_old_set(tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    export(with_places(hill()), tmp_path)
+    export(with_predictions(hill()), tmp_path)
     before = contents(tmp_path)
     monkeypatch.setattr(exporting, "write_report", full)
     with pytest.raises(ValueError, match="cannot write.*No space"):
@@ -135,7 +135,7 @@ def test_a_full_disk_leaves_the_old_set(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("moved", [False, True])
 def test_ctrl_c_at_any_step_of_the_swap_leaves_the_old_set(tmp_path, monkeypatch, moved):
-    export(with_places(hill()), tmp_path)
+    export(with_predictions(hill()), tmp_path)
     before, move, left = contents(tmp_path), os.replace, [0]
 
     def interrupted(source, target):

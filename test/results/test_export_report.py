@@ -7,27 +7,27 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from made_findings import hill, places
+from made_results import hill, predictions
 
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.results.export import export
-from ssp_explorer.results.findings import Validation
+from ssp_explorer.results.fit_result import Validation
 from ssp_explorer.results.numbers import figures
 from ssp_explorer.results.report import verdict
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 
-def page_of(findings, folder):
+def page_of(result, folder):
     with ThreadPoolExecutor() as pool:  # as the node does
-        return pool.submit(export, findings, folder).result()[0].read_text(encoding="utf-8")
+        return pool.submit(export, result, folder).result()[0].read_text(encoding="utf-8")
 
 
-def test_the_report_states_the_findings(tmp_path):
-    findings = hill(datum=Datum(-33.9, 151.2, 0.6))
-    findings = replace(findings, asked=places(findings, 14), suggested=places(findings, 3))
-    page = page_of(findings, tmp_path)
-    latitude, longitude = findings.datum.to_degrees(findings.peak.point)[0]
+def test_the_report_states_the_result(tmp_path):
+    result = hill(datum=Datum(-33.9, 151.2, 0.6))
+    result = replace(result, asked=predictions(result, 14), suggested=predictions(result, 3))
+    page = page_of(result, tmp_path)
+    latitude, longitude = result.datum.to_degrees(result.peak.point)[0]
     words = " ".join(re.sub("<[^>]*>", " ", page).split())
     for expected in (
         "25 ± 0.1 °C",
@@ -46,8 +46,8 @@ def test_the_report_states_the_findings(tmp_path):
 
 def test_the_user_s_text_stays_text(tmp_path):
     text = '<b id="x">$\\oops{$ 温 &amp; {{ 6 * 7 }}'
-    findings = hill(quantity=text, units=text, description=text, title=text + "\udce9")
-    page = page_of(replace(findings, dropped={text: 1}, minimize=True, log_scale=True), tmp_path)
+    result = hill(quantity=text, units=text, description=text, title=text + "\udce9")
+    page = page_of(replace(result, dropped={text: 1}, minimize=True, log_scale=True), tmp_path)
     parser, pieces = HTMLParser(), []
     parser.handle_data = pieces.append
     parser.feed(page)
@@ -58,7 +58,7 @@ def test_the_user_s_text_stays_text(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "findings",
+    "result",
     [
         hill(mean=np.zeros((30, 40)), std=np.zeros((30, 40)), track=np.zeros((0, 2))),
         hill(mean=10 ** (hill().mean - 25), log_scale=True),
@@ -68,8 +68,8 @@ def test_the_user_s_text_stays_text(tmp_path):
     ],
     ids=["constant", "decades", "one reading", "wide and far", "tall and empty"],
 )
-def test_awkward_maps_are_drawn(tmp_path, findings):
-    assert "data:image/png" in page_of(findings, tmp_path)
+def test_awkward_maps_are_drawn(tmp_path, result):
+    assert "data:image/png" in page_of(result, tmp_path)
 
 
 @pytest.mark.parametrize(

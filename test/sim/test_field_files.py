@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import rasterio
-from made_findings import hill
+from made_results import hill
 from pyproj import Geod, Transformer
 
 from ssp_explorer.formats import geotiff
@@ -15,9 +15,9 @@ from ssp_explorer.sim import Field, field_file
 @pytest.fixture
 def fitted(tmp_path, monkeypatch):
     monkeypatch.setattr(export, "write_report", lambda *_: None)
-    findings = hill(datum=Datum(-33.9, 151.2, 0.6))
-    export.export(findings, tmp_path)
-    return findings
+    result = hill(datum=Datum(-33.9, 151.2, 0.6))
+    export.export(result, tmp_path)
+    return result
 
 
 @pytest.fixture

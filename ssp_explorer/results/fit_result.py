@@ -22,7 +22,7 @@ class Validation(NamedTuple):
     coverage: float  # the fraction of them within the 95% intervals
 
 
-class Places(NamedTuple):
+class Predictions(NamedTuple):
     """(n, 2) points in metres, with the field's (n,) means and standard deviations there."""
 
     points: Floats
@@ -32,7 +32,7 @@ class Places(NamedTuple):
 
 @dataclass(frozen=True)
 class FitResult:
-    """Values are in real units, and places in metres. Users' text is in several fields."""
+    """Values are in real units, and positions in metres. Users' text is in several fields."""
 
     title: str  # the input's name
     description: str  # which columns or topics were used
@@ -41,15 +41,15 @@ class FitResult:
     grid: MapGrid
     mean: Floats  # (height, width), row = y; NaN outside the area
     std: Floats  # of the field, without the sensor's noise
-    track: Floats  # (k, 2), a few thousand places at most, in the order recorded
+    track: Floats  # (k, 2), a few thousand positions at most, in the order recorded
     peak: Best  # the maximum, or with `minimize` the minimum
     length_scale: float
-    noise: float  # of one reading; with `log_scale`, as a share of its value
+    noise: float  # of one reading; with `log_scale`, as a fraction of its value
     readings: int  # that the map is made of
     minimize: bool = False
     log_scale: bool = False
     datum: Datum | None = None
     dropped: Mapping[str, int] = field(default_factory=dict)  # rows, by reason
     validation: Validation | None = None  # None if there were too few readings
-    asked: Places | None = None  # the places that the user gave
-    suggested: Places | None = None  # where to measure next, in visiting order
+    asked: Predictions | None = None  # the positions that the user gave
+    suggested: Predictions | None = None  # where to measure next, in visiting order

@@ -1,4 +1,4 @@
-"""Findings made by hand: one hill at a known place."""
+"""Results made by hand: one hill at a known place."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.planning import Best
-from ssp_explorer.results.findings import FitResult, Places, Validation
+from ssp_explorer.results.fit_result import FitResult, Predictions, Validation
 
 
 def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
@@ -18,8 +18,8 @@ def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
     mean, std = 20 + 5 * np.exp(-((distance / 0.3) ** 2)), 0.1 + distance
     mean[: height // 5, : width // 5] = std[: height // 5, : width // 5] = np.nan
     along = np.linspace(0, 1, 1000)
-    shares = np.column_stack([0.25 + 0.7 * along, 0.5 + 0.45 * np.sin(25 * along)])
-    findings = FitResult(
+    fractions = np.column_stack([0.25 + 0.7 * along, 0.5 + 0.45 * np.sin(25 * along)])
+    result = FitResult(
         title="survey.csv",
         description="Columns x, y and temperature",
         quantity="temperature",
@@ -27,7 +27,7 @@ def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
         grid=grid,
         mean=mean,
         std=std,
-        track=origin + shares * (width, height) * resolution,
+        track=origin + fractions * (width, height) * resolution,
         peak=Best(np.array([grid.xs[column], grid.ys[row]]), 25.0, 0.1),
         length_scale=12.34,
         noise=0.456,
@@ -35,10 +35,10 @@ def hill(width=40, height=30, origin=(-20.0, 10.0), resolution=2.0, **changes):
         dropped={"no value": 12, "no position": 3},
         validation=Validation("every fourth of 24 stretches of the track", 250, 0.5, 2.0, 0.94),
     )
-    return replace(findings, **changes)
+    return replace(result, **changes)
 
 
-def places(findings, count):
-    """Some places along the track."""
-    points = findings.track[np.linspace(30, 970, count).astype(int)]
-    return Places(points, 20 + np.arange(count) / 7, np.full(count, 0.25))
+def predictions(result, count):
+    """Some predictions along the track."""
+    points = result.track[np.linspace(30, 970, count).astype(int)]
+    return Predictions(points, 20 + np.arange(count) / 7, np.full(count, 0.25))
