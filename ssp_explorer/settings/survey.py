@@ -41,8 +41,8 @@ class SurveySettings(Group):
     )
     curiosity: float | Literal["auto"] = setting(
         AUTO,
-        "Fraction of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 "
-        "for map and 0 for seek.",
+        "Fraction of the distance that goes to mapping; the rest goes to seeking. With auto it is "
+        "1 for map and 0 for seek.",
         kind=float,
         minimum=0,
         maximum=1,
