@@ -1,13 +1,16 @@
 import argparse
+import json
 import tracemalloc
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 
-from ssp_explorer.formats.source import BATCH
-from ssp_explorer.formats.table import Columns, add_options, read_places, read_table, text
+from ssp_explorer.formats.table import Columns, Table, add_options, read_places, read_table, text
 from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.geojson import read_geo_area
+from ssp_explorer.readings import Readings
+from ssp_explorer.settings import Settings
 
 ROWS = [[0.5, 1.25, 7.5], [20.5, -3.5, 8.25], [41.0, 12.75, -9.5]]
 BODY = "0.5,1.25,7.5\n20.5,-3.5,8.25\n41,12.75,-9.5\n"
@@ -16,9 +19,10 @@ DEGREES = "39.9434,-75.1997,1.5\n39.9436,-75.1991,2.5\n39.9441,-75.1993,3.5\n"
 
 
 def gathered(path, **options):
-    """The source, and its rows of time, two coordinates and value."""
-    source = read_table(path, Columns(**options))
-    return source, np.vstack([np.column_stack(batch[:3]) for batch in source.batches])
+    """The table, and its rows of time, two coordinates and value, as they were recorded."""
+    table = Table(path, Columns(**options))
+    rows = Readings.concatenate(batch for batch, _ in table.batches())
+    return table, np.column_stack([rows.time, rows.position, rows.raw])
 
 
 @pytest.fixture
@@ -70,6 +74,12 @@ def each_row(form):
         "time id x y zinc\n" + each_row("2024-03-05 10:00:0{n} {n} {} {} {}"),
         "x,y,counts_per_sec\n" + BODY,
         "x,y,T\n" + BODY,
+        "sep=,\n" + CLEAN,
+        "```csv\n" + CLEAN + "```\n",
+        CLEAN.replace(",", " , ").replace("0.5", "5.0E-01").replace("7.5", "+7.5"),
+        CLEAN.replace("\n", "\r\n", 2).replace("\n41", "\n   \n41"),
+        '"x","y","value"\n' + each_row('"{}","{}","{}"').replace(".", ","),
+        "id,x,y,value\n" + each_row("{n},{},{},{}\n#{n},1,2,3\nMean,1,2,3"),
         ("x,y,Température\n" + BODY).encode("latin-1"),
     ],
 )
@@ -101,6 +111,8 @@ def test_spellings_of_one_table(read, content):
         (CLEAN, {"x": "y"}, "both coordinates"),
         (CLEAN, {"x": "x", "lat": "y"}, "cannot be combined"),
         ("x,y,value\n" + each_row("{},{},{} ppm"), {}, "line 2 has '7.5 ppm' in value"),
+        ("x,y,value\n" + each_row("{},{},True"), {}, "line 2 has 'True' in value"),
+        ("x,y,v,note\n" + each_row('{},{},{},5" pipe,"open'), {"value": "v"}, "line 2"),
         ("x,y,value\n" + each_row("{},{},"), {}, "value holds no numbers"),
         ("x,y,z\n" + DEGREES, {}, "--lat x --lon y.*--metres"),
         ("x,y,z\n0,0,1\n" + DEGREES, {"x": "x", "y": "y"}, "--lat x --lon y"),
@@ -125,7 +137,7 @@ def test_refusals_say_why(read, content, options, message):
 def test_a_missing_file_and_a_folder(tmp_path):
     for path, message in ((tmp_path / "no.csv", "no such file"), (tmp_path, "not a regular")):
         with pytest.raises(ValueError, match=message):
-            read_table(path, Columns())
+            read_table(path, Columns(), Settings())
 
 
 @pytest.mark.parametrize(
@@ -176,7 +188,7 @@ def test_unreadable_cells_are_nan(read):
 def test_half_a_row_is_dropped_and_counted(read, ending):
     source, rows = read("x,y,value,quality\n" + each_row("{},{},{},1") + ending)
     assert rows[:, 1:].tolist() == ROWS
-    assert sum(source.dropped.values()) == 1
+    assert sum(source.rows.dropped.values()) == 1
 
 
 def timed(header, cells):
@@ -197,6 +209,8 @@ def moments(day):
         ("time", "%d %b %Y %H:%M:%S"),
         ("time", "%a %b %d %H:%M:%S %Y"),
         ("time", "%H:%M:%S"),
+        ("time", "%B %d, %Y %I:%M:%S %p"),
+        ("time", "%d-%b-%Y %H:%M:%S UTC"),
         ("date;time", "%d/%m/%Y;%H:%M:%S"),
         ("time;date", "%H:%M:%S;%Y-%m-%d"),
         ("date;time", "%Y%m%d;%H:%M:%S"),
@@ -238,7 +252,8 @@ def test_day_and_month_do_not_matter_within_a_day(read):
     ],
 )
 def test_unclear_times_are_nan_unless_asked_for(read, cells):
-    assert np.isnan(read(timed("time", cells))[1][:, 0]).all()
+    table, rows = read(timed("time", cells))
+    assert np.isnan(rows[:, 0]).all() and "no clear times in 'time'" in table.description
     with pytest.raises(ValueError, match="--time"):
         read(timed("time", cells), time="time")
 
@@ -290,19 +305,56 @@ def test_memory_does_not_grow(write, monkeypatch):
     monkeypatch.setattr(text, "BLOCK", 10_000)
     peaks = []
     for repeats in (1000, 10_000):
-        batches = read_table(write(CLEAN + BODY * repeats), Columns()).batches
+        batches = Table(write(CLEAN + BODY * repeats), Columns()).batches()
         tracemalloc.start()
-        shares = [batch.share for batch in batches]
+        fractions = [fraction for _, fraction in batches]
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-        assert shares == sorted(shares) and shares[-1] == 1
+        assert fractions == sorted(fractions) and fractions[-1] == 1
     assert peaks[1] < 1.3 * peaks[0]
 
 
-def test_batches_are_bounded(write):
-    source = read_table(write("x,y,v\n" + "1,1,1\n9,9,2\n" * BATCH), Columns())
-    sizes = [len(batch.values) for batch in source.batches]
-    assert max(sizes) <= BATCH and sum(sizes) == 2 * BATCH
+def test_a_source_counts_what_it_cannot_read(write):
+    rows = [f"2024-03-25 10:00:{n:02},{n},1,{n}" for n in range(20)]
+    rows[3:7] = ["oops,3,1,3", "2024-03-25 10:00:04,here,1,4", "2024-03-25 10:00:05,5,1,?", "1,2"]
+    source = read_table(write("\n".join(["time,x,y,value", *rows])), Columns(), Settings())
+    readings = Readings.concatenate(batch for batch, _ in source.batches)
+    assert readings.value[readings.valid].tolist() == [0, 1, 2, 3, *range(7, 20)]
+    assert readings.time[-1] == 1_711_360_819
+    assert sorted((+source.dropped).values()) == [1, 1, 1]
+    assert "no time could be read in 1 of the rows" in source.description
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2024-03-25 10:00:00", "2024-03-25 10:00:00.5", "2024-13-45 10:00:01"], [0, 0.5, np.nan]),
+        (["2024-03-31T01:59:59+01:00", "2024-03-31T03:00:00+02:00"], [0, 1]),
+        (["31 May 2024 23:59:59", "1 June 2024 00:00:01"], [0, 2]),
+        (["10:00:00", "10:00:01 10:00", "10:00:02"], [0, np.nan, 2]),
+    ],
+)
+def test_dates_that_change_their_form(read, cells, expected):
+    times = read(timed("time", cells))[1][:, 0]
+    np.testing.assert_array_equal(times - times[0], expected)
+
+
+def test_the_order_of_day_and_month_is_settled_in_a_later_block(read, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 300)
+    before = [f"05/12/2024 23:59:{n:02}" for n in range(60)]
+    _, rows = read(timed("time", before + [f"05/13/2024 00:00:{n:02}" for n in range(60)]))
+    assert set(np.diff(rows[:, 0])) == {1}
+    with pytest.raises(ValueError, match="line 62.*day or the month"):
+        read(timed("time", [*before, "06/12/2024 00:00:00"]), time="time")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_area_as_editors_save_it(write, encoding):
+    ring = [[-75.2, 39.94], [-75.19, 39.94], [-75.19, 39.95], [-75.2, 39.94]]
+    polygon = {"type": "Polygon", "coordinates": [ring], "name": "étang"}
+    content = json.dumps(polygon, indent=1, ensure_ascii=False).replace("\n", "\r\n")
+    area = read_geo_area(str(write(content.encode(encoding))))
+    assert np.asarray(area.outline)[:3, ::-1].tolist() == ring[:3]
 
 
 @pytest.mark.parametrize("seed", [*range(60), 148, 944])
@@ -345,7 +397,7 @@ def test_against_a_slow_reader(read, monkeypatch, seed):
     expected = [[slowly(cells[names.index(name)]) for name in wanted] for cells in written]
     source, rows = read(str(rng.choice(["\n", "\r\n"])).join(lines) + "\n" * (seed % 3))
     np.testing.assert_array_equal(rows, expected)
-    assert sum(source.dropped.values()) == cut
+    assert sum(source.rows.dropped.values()) == cut
 
 
 @pytest.mark.parametrize(
@@ -360,7 +412,7 @@ def test_against_a_slow_reader(read, monkeypatch, seed):
 def test_logs_as_their_owners_saved_them(shared_data, name, options, advice):
     path = shared_data / "logs" / "original" / name
     with pytest.raises(ValueError, match=advice) as refusal:
-        read_table(path, Columns())
+        read_table(path, Columns(), Settings())
     assert len(str(refusal.value)) < 2000
     source, rows = gathered(path, **options)
     clean = np.loadtxt(shared_data / "logs" / f"{path.stem}.csv", delimiter=",", skiprows=1)
@@ -371,4 +423,4 @@ def test_logs_as_their_owners_saved_them(shared_data, name, options, advice):
     np.testing.assert_allclose(rows[:, 3], clean[:, 3], rtol=1e-5)
     if not np.isnan(rows[:, 0]).all():
         np.testing.assert_allclose(rows[:, 0] - rows[0, 0], clean[:, 0], atol=1e-3)
-    assert not source.dropped
+    assert not source.rows.dropped

@@ -1,273 +1,157 @@
-"""Delimited text as a source of readings, or as a list of places."""
+"""Delimited text as a source of readings, or as a list of positions.
+
+`sniff` finds the dialect and the header, `columns` chooses what to read, and `RowReader` has pandas
+parse the rows. Each block of rows is then converted to coordinates, values and times.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.formats.source import Source
-from ssp_explorer.formats.table.cells import AmbiguousCell, NumberColumn, is_missing
 from ssp_explorer.formats.table.columns import (
-    MARKS,
+    DECIMALS,
     Columns,
-    Pair,
     add_options,
-    choose_pair,
+    choose_axes,
+    choose_axes_like_log,
     choose_value,
     find,
-    having,
-    is_bare,
-    matches,
+    time_columns,
 )
-from ssp_explorer.formats.table.layout import Layout, lay_out
-from ssp_explorer.formats.table.rows import MISSHAPEN, RowReader, Rows
-from ssp_explorer.formats.table.text import blocks, shown
-from ssp_explorer.formats.table.times import Clock, choose_clock
+from ssp_explorer.formats.table.coordinates import CoordinateParser, refuse_hidden_degrees
+from ssp_explorer.formats.table.rows import MALFORMED, Converter, RowReader
+from ssp_explorer.formats.table.sniffer import sniff
+from ssp_explorer.formats.table.text import blocks
+from ssp_explorer.formats.table.times import choose_clock
 from ssp_explorer.geometry.geodesy import on_earth
 from ssp_explorer.readings import Readings
 from ssp_explorer.settings import Settings
 
 __all__ = ["Columns", "add_options", "read_places", "read_table"]
 
-_WIDEST_IN_DEGREES = 2.0  # about the largest site
-_ENOUGH = 1000  # cells, after which a column that is mostly text is refused without reading on
-
 
 def read_table(path: Path, columns: Columns, settings: Settings) -> Source:
     """The readings in a file. Its batches too may raise `ValueError`, for what comes later on."""
-    with _about(path):
-        layout = lay_out(next(blocks(path)))
-        pair = choose_pair(layout, columns)
-        value = choose_value(layout, columns, pair)
-        named = find(layout, "time", columns.time) if columns.time else None
-        chosen = [*pair.columns, value]
-        clock = choose_clock(layout, named, chosen, partial(_number_column, layout, columns))
-        if not pair.certain and _in_degrees(path, layout, columns, pair):
-            first, second = (_option(layout, column) for column in pair.columns)
-            raise ValueError(
-                f"{_looks(layout, pair)}. If they are, add --lat {first} --lon {second}, or --lat "
-                f"{second} --lon {first} if the longitude comes first. If not, add --metres. "
-                f"{layout.listing()}"
-            )
-    reader = RowReader(path, layout, chosen + (clock.columns if clock else []))
-    return Source.of_rows(
-        _batches(path, reader, layout, columns, pair, value, clock),
+    with _errors_naming(path):
+        table = Table(path, columns)
+
+    def batches() -> Iterator[tuple[Readings, float]]:
+        with _errors_naming(path):
+            yield from table.batches()
+        if table.untimed:
+            source.description += f"; no time could be read in {table.untimed:,} of the rows"
+
+    source = Source.of_rows(
+        batches(),
         settings,
-        _description(layout, pair, value, clock),
-        layout.names[value] or "value",
-        geographic=pair.geographic,
-        dropped=reader.dropped,
+        table.description,
+        table.quantity,
+        geographic=table.geographic,
+        dropped=table.rows.dropped,
     )
+    return source
 
 
 def read_places(path: Path, columns: Columns, geographic: bool) -> tuple[Floats, bool]:
-    """The (n, 2) places in a file, and whether they are latitudes and longitudes.
+    """The (n, 2) positions in a file, and whether they are latitudes and longitudes.
 
-    `columns` and `geographic` are those of the log that the places go with.
+    `columns` and `geographic` are those of the log that they go with. Every row must be usable.
     """
-    with _about(path):
-        layout = lay_out(next(blocks(path)))
-        pair = _pair_like_log(layout, columns, geographic)
-        if any(
-            layout.units[each].strip() and not layout.meanings[each].unit for each in pair.columns
-        ):
-            raise ValueError(f"line {layout.start - 1} holds neither a place nor units")
-        if geographic and not pair.certain and _in_degrees(path, layout, columns, pair):
-            raise ValueError(f"{_looks(layout, pair)}: call them lat and lon, or x_m and y_m")
-        reader, read = RowReader(path, layout, pair.columns), _Places(layout, columns, pair)
+    with _errors_naming(path):
+        dialect = sniff(next(blocks(path)), DECIMALS.get(columns.decimal))
+        axes = choose_axes_like_log(dialect, columns, geographic)
+        if any(dialect.units[i].strip() and not dialect.meanings[i].unit for i in axes.columns):
+            raise ValueError(f"line {dialect.start - 1} holds neither a place nor units")
+        if geographic:
+            refuse_hidden_degrees(path, dialect, axes, "So call them lat and lon, or x_m and y_m")
+        reader, parse = RowReader(path, dialect, axes.columns), CoordinateParser(dialect, axes)
         found = []
-        for rows in reader:
-            found.append(places := read(rows))
-            usable = on_earth(places) if pair.geographic else np.isfinite(places).all(axis=1)
+        for rows, _ in reader:
+            found.append(points := parse(rows))
+            usable = on_earth(points) if axes.geographic else np.isfinite(points).all(axis=1)
             if not usable.all():
-                index = int(np.argmin(usable))
-                cells = " and ".join(shown(rows.cells[column][index]) for column in pair.columns)
-                kind = "a latitude and a longitude" if pair.geographic else "two numbers"
-                raise ValueError(f"line {rows.lines[index]} has {cells}, which are not {kind}")
-        if reader.misshapen or not found:
-            raise ValueError(reader.misshapen or "it holds no places")
-        return np.concatenate(found), pair.geographic
+                line, names = rows.index[int(usable.argmin())], dialect.quoted(axes.columns)
+                kind = "a latitude and a longitude" if axes.geographic else "two numbers"
+                raise ValueError(f"in line {line}, {names} are not {kind}")
+        if reader.first_malformed or not found:
+            raise ValueError(reader.first_malformed or "it holds no places")
+        return np.concatenate(found), axes.geographic
+
+
+class Table:
+    """A table whose columns have been chosen."""
+
+    def __init__(self, path: Path, columns: Columns) -> None:
+        dialect = sniff(next(blocks(path)), DECIMALS.get(columns.decimal))
+        axes = choose_axes(dialect, columns)
+        value = choose_value(dialect, columns, axes)
+        named_time = find(dialect, "time", columns.time) if columns.time else None
+        clock = choose_clock(dialect, named_time, [*axes.columns, value])
+        first, second = map(dialect.option, axes.columns)
+        advice = (
+            f"If they are, add --lat {first} --lon {second}, or --lat {second} --lon {first} if "
+            "the longitude comes first. If not, add --metres"
+        )
+        refuse_hidden_degrees(path, dialect, axes, advice)
+
+        self.geographic, self.quantity = axes.geographic, dialect.names[value] or "value"
+        self.description = f"{dialect.quoted([value])} at {dialect.quoted(axes.columns)}"
+        if axes.geographic:
+            self.description += " (latitude and longitude)"
+        self._needs_times = named_time is not None
+        self._positions = CoordinateParser(dialect, axes)
+        self._values = Converter.of_numbers(dialect, value, "value")
+        self._clock: Converter | None = None
+        self.untimed = 0  # rows that are kept although the clock gave them no time
+        chosen, dates = [*axes.columns, value], []
+        if clock:
+            self.description += f", with times from {dialect.quoted(clock.columns)}"
+            kind = "times (leave out --time)"
+            self._clock = Converter(dialect, clock.columns[-1], clock.seconds, kind)
+            chosen, dates = chosen + clock.columns, clock.columns if clock.is_text else []
+        elif unread := [column for column in time_columns(dialect) if column not in chosen]:
+            self.description += f", with no clear times in {dialect.quoted(unread[:3])}"
+        self.rows = RowReader(path, dialect, chosen, dates)
+
+    def batches(self) -> Iterator[tuple[Readings, float]]:
+        """The rows as they were recorded, with NaN for each cell that cannot be read."""
+        count = 0
+        for rows, fraction_read in self.rows:
+            count += len(rows)
+            readings = Readings.of(self._times(rows), self._positions(rows), self._values(rows))
+            yield readings, fraction_read
+        if self.rows.dropped[MALFORMED] > count:
+            raise ValueError(f"most rows do not fit the first ones: {self.rows.first_malformed}")
+        self._positions.check()
+        self._values.check()
+        if self._clock and self._needs_times:
+            self._clock.check()
+
+    def _times(self, rows: pd.DataFrame) -> Floats:
+        """Times that prove ambiguous are an error only if the user asked for them."""
+        times = np.full(len(rows), np.nan)
+        if self._clock:
+            try:
+                times = self._clock(rows)
+            except ValueError:
+                if self._needs_times:
+                    raise
+            self.untimed += int(np.isnan(times).sum())
+        return times
 
 
 @contextmanager
-def _about(path: Path) -> Iterator[None]:
+def _errors_naming(path: Path) -> Iterator[None]:
     try:
         yield
+    except OSError as error:
+        raise ValueError(f"{path}: it cannot be read: {error.strerror}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-
-
-def _description(layout: Layout, pair: Pair, value: int, clock: Clock | None) -> str:
-    def named(*columns: int) -> str:
-        labels = (
-            f"'{name}'" if (name := layout.names[each]) else layout.label(each) for each in columns
-        )
-        return " and ".join(labels)
-
-    degrees = " (latitude and longitude)" if pair.geographic else ""
-    timed = f", with times from {named(*clock.columns)}" if clock else ""
-    return f"{named(value)} at {named(*pair.columns)}{degrees}{timed}"
-
-
-def _number_column(layout: Layout, columns: Columns) -> NumberColumn:
-    return NumberColumn(MARKS.get(columns.decimal or ""), layout.mark, layout.separator == ";")
-
-
-class _Checked:
-    """Reads columns as one number a row, and refuses them if most cells are something else."""
-
-    def __init__(
-        self, layout: Layout, columns: list[int], read: Callable[..., Floats], kind: str
-    ) -> None:
-        self._layout, self._columns, self._read, self._kind = layout, columns, read, kind
-        self._good = self._bad = 0
-        self._example = ""
-
-    def __call__(self, rows: Rows) -> Floats:
-        try:
-            values = self._read(*(rows.cells[column] for column in self._columns))
-        except AmbiguousCell as error:
-            raise ValueError(f"{self._cell(rows, error.index)}, which {error}") from None
-        cells, unread = rows.cells[self._columns[-1]], np.flatnonzero(np.isnan(values)).tolist()
-        bad = [index for index in unread if not is_missing(cells[index])]
-        if bad and not self._example:
-            self._example = self._cell(rows, bad[0])
-        self._good += len(values) - len(unread)
-        self._bad += len(bad)
-        if self._bad > _ENOUGH and rows.share > 0.5:
-            self.finish()
-        return values
-
-    def finish(self) -> None:
-        """Judge the cells that have been read."""
-        if self._bad > self._good:
-            problem = f"{self._example}, and most of that column is not {self._kind}"
-        elif not self._good:
-            problem = f"{self._layout.label(self._columns[0])} holds no {self._kind}"
-        else:
-            return
-        raise ValueError(f"{problem}. {self._layout.listing()}")
-
-    def _cell(self, rows: Rows, index: int) -> str:
-        text = " ".join(rows.cells[column][index] for column in self._columns)
-        return (
-            f"line {rows.lines[index]} has {shown(text)} in {self._layout.label(self._columns[0])}"
-        )
-
-
-def _numbers(layout: Layout, columns: Columns, column: int, option: str) -> _Checked:
-    kind = f"numbers (--{option} chooses another)"
-    return _Checked(layout, [column], _number_column(layout, columns), kind)
-
-
-class _Places:
-    """Reads places in metres or degrees."""
-
-    def __init__(self, layout: Layout, columns: Columns, pair: Pair) -> None:
-        options = ("lat", "lon") if pair.geographic else ("x", "y")
-        self.axes = [_numbers(layout, columns, *each) for each in zip(pair.columns, options)]
-        self._scales = pair.scales
-
-    def __call__(self, rows: Rows) -> Floats:
-        return np.column_stack([axis(rows) * scale for axis, scale in zip(self.axes, self._scales)])
-
-
-def _batches(
-    path: Path,
-    reader: RowReader,
-    layout: Layout,
-    columns: Columns,
-    pair: Pair,
-    value: int,
-    clock: Clock | None,
-) -> Iterator[tuple[Readings, float]]:
-    read_places, read_values = (
-        _Places(layout, columns, pair),
-        _numbers(layout, columns, value, "value"),
-    )
-    checked = [*read_places.axes, read_values]
-    if clock and columns.time:
-        checked.append(_Checked(layout, clock.columns, clock.read, "times (leave out --time)"))
-    count = off_earth = 0
-    example = ""
-    with _about(path):
-        for rows in reader:
-            places, values = read_places(rows), read_values(rows)
-            times = np.full(len(values), np.nan)
-            if clock and columns.time:
-                times = checked[-1](rows)
-            elif clock:
-                try:
-                    times = clock.read(*(rows.cells[column] for column in clock.columns))
-                except AmbiguousCell:
-                    clock = None
-            count += len(values)
-            if pair.geographic and (off := np.isfinite(places).all(1) & ~on_earth(places)).any():
-                off_earth += int(off.sum())
-                example = example or f"line {rows.lines[off][0]} has {places[off][0].tolist()}"
-            yield Readings.of(times, places, values), rows.share
-        if reader.dropped[MISSHAPEN] > count:
-            raise ValueError(f"most rows do not fit the first ones: {reader.misshapen}")
-        for column in checked:
-            column.finish()
-        if 2 * off_earth > count:
-            raise ValueError(
-                f"{example}, and most places are not in decimal degrees: "
-                f"check --lat and --lon, or use --x and --y with --metres. {layout.listing()}"
-            )
-
-
-def _in_degrees(path: Path, layout: Layout, columns: Columns, pair: Pair) -> bool:
-    """Whether the places are a speck far from the origin, within the range of degrees.
-
-    It reads on only while they are, since a robot may stand still for a long time at first.
-    """
-    read, ends = _Places(layout, columns, pair), np.empty((0, 2))
-    for rows in RowReader(path, layout, pair.columns):
-        places = read(rows)
-        places = places[np.isfinite(places).all(axis=1) & places.any(axis=1)]  # 0, 0 is no fix
-        if len(places):
-            stray = len(places) // 20
-            ends = np.vstack([ends, np.sort(places, axis=0)[[stray, -1 - stray]]])
-            ends = np.array([ends.min(axis=0), ends.max(axis=0)])
-            extent, size = np.ptp(ends, axis=0).max(), np.abs(ends).max(axis=0)
-            if extent > _WIDEST_IN_DEGREES or size.min() > 90 or size.max() > 360:
-                return False
-    return bool(len(ends) and size.max() > 10 * extent)
-
-
-def _looks(layout: Layout, pair: Pair) -> str:
-    names = " and ".join(map(layout.label, pair.columns))
-    cells = ", ".join(layout.sample[column][-1].strip() for column in pair.columns)
-    return f"{names} look like degrees of latitude and longitude, not metres ({cells})"
-
-
-def _option(layout: Layout, column: int) -> str:
-    """What to type for a column."""
-    name = layout.names[column]
-    return name if name.isidentifier() and layout.names.count(name) == 1 else str(column + 1)
-
-
-def _pair_like_log(layout: Layout, columns: Columns, geographic: bool) -> Pair:
-    if is_bare(layout, 2):
-        return Pair((0, 1), geographic)
-    # The numbers of the log's columns say nothing about this file, but their names do.
-    names = (columns.lat, columns.lon) if columns.lat or columns.lon else (columns.x, columns.y)
-    if all(name and not name.isdecimal() and matches(layout, name) for name in names):
-        return choose_pair(layout, columns)
-    for roles in [("x", "y"), ("lat", "lon")][:: -1 if geographic else 1]:
-        found = [having(layout, role) for role in roles]
-        if all(len(each) == 1 for each in found):
-            first, second = (str(each[0] + 1) for each in found)
-            if roles[0] == "x":
-                return choose_pair(layout, Columns(x=first, y=second))
-            return choose_pair(layout, Columns(lat=first, lon=second))
-    raise ValueError(
-        "it needs columns called x and y, or lat and lon, or as in the log, or just two columns "
-        f"with no header. {layout.listing()}"
-    )

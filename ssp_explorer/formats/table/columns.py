@@ -1,4 +1,4 @@
-"""Which columns hold the places, the values and the times."""
+"""Which columns hold the positions, the values and the times."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssp_explorer.formats.table.cells import is_missing, numbers
-from ssp_explorer.formats.table.layout import Layout
+from ssp_explorer.formats.table.dialect import Dialect
 from ssp_explorer.formats.table.names import METRES
+from ssp_explorer.formats.table.numbers import is_missing
 
-MARKS = {"point": ".", "comma": ","}
+DECIMALS: dict[str | None, str] = {"point": ".", "comma": ","}
 _HELP = {
     "x": "x or east, in metres",
     "y": "y or north, in metres",
@@ -36,13 +36,13 @@ class Columns:
     lon: str | None = None
     value: str | None = None
     time: str | None = None
-    decimal: str | None = None  # a key of MARKS
+    decimal: str | None = None  # a key of DECIMALS
     metres: bool = False  # x and y are metres, whatever they look like
 
     def __post_init__(self) -> None:
         if (self.lat or self.lon) and (self.x or self.y or self.metres):
             raise ValueError("--lat and --lon cannot be combined with --x, --y or --metres")
-        if self.decimal not in (None, *MARKS):
+        if self.decimal not in (None, *DECIMALS):
             raise ValueError(f"--decimal must be point or comma, got {self.decimal!r}")
 
     @classmethod
@@ -58,13 +58,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     for name, text in _HELP.items():
         group.add_argument(f"--{name}", metavar="COLUMN", help=text)
-    group.add_argument("--decimal", choices=MARKS, help="the decimal mark, if 1,234 leaves it open")
+    group.add_argument(
+        "--decimal", choices=DECIMALS, help="the decimal mark, if 1,234 leaves it open"
+    )
     group.add_argument(
         "--metres", action="store_true", help="x and y are metres, though they look like degrees"
     )
 
 
-class Pair(NamedTuple):
+class Axes(NamedTuple):
     """The columns of x and y, or of latitude and longitude."""
 
     columns: tuple[int, int]
@@ -73,11 +75,11 @@ class Pair(NamedTuple):
     certain: bool = True  # if not, what is taken for metres may be degrees
 
 
-def matches(layout: Layout, name: str) -> list[int]:
+def _matches(dialect: Dialect, name: str) -> list[int]:
     """The columns of that name: as it is spelled, or else in any case, or else without a unit."""
-    wanted, names = _folded(name), [_folded(each) for each in layout.names]
+    wanted, names = _folded(name), [_folded(each) for each in dialect.names]
     likenesses = (
-        [each == name.strip() for each in layout.names],
+        [each == name.strip() for each in dialect.names],
         [each == wanted for each in names],
         ["\ufffd" in each and _ascii(each) == _ascii(wanted) for each in names],
         [each.replace("(", "[").partition("[")[0].strip() == wanted for each in names],
@@ -85,23 +87,23 @@ def matches(layout: Layout, name: str) -> list[int]:
     return next((np.flatnonzero(like).tolist() for like in likenesses if any(like)), [])
 
 
-def find(layout: Layout, option: str, name: str) -> int:
+def find(dialect: Dialect, option: str, name: str) -> int:
     """The column that `--option name` means."""
-    found = matches(layout, name)
-    if name.isdecimal() and 1 <= int(name) <= len(layout.names):
+    found = _matches(dialect, name)
+    if name.isdecimal() and 1 <= int(name) <= len(dialect.names):
         return int(name) - 1
     if len(found) > 1:
         choices = " or ".join(f"--{option} {column + 1}" for column in found[:6])
-        raise _refusal(layout, f"{len(found)} columns are called {name}: use {choices}")
+        raise dialect.error(f"{len(found)} columns are called {name}: use {choices}")
     if not found:
-        close = difflib.get_close_matches(name, layout.names, 1)
+        close = difflib.get_close_matches(name, dialect.names, 1)
         hint = f" (the nearest is {close[0]})" if close else ""
-        raise _refusal(layout, f"--{option} {name} is not one of its columns{hint}")
+        raise dialect.error(f"--{option} {name} is not one of its columns{hint}")
     return found[0]
 
 
-def choose_pair(layout: Layout, columns: Columns) -> Pair:
-    """The columns of the places."""
+def choose_axes(dialect: Dialect, columns: Columns) -> Axes:
+    """The columns of the positions."""
     kinds = [("x", "y"), ("lat", "lon")]
     if columns.lat or columns.lon:
         kinds = kinds[1:]
@@ -110,96 +112,113 @@ def choose_pair(layout: Layout, columns: Columns) -> Pair:
     found = {}
     for kind in kinds:
         options = [
-            [find(layout, role, name)] if (name := getattr(columns, role)) else having(layout, role)
+            [find(dialect, role, name)]
+            if (name := getattr(columns, role))
+            else _having(dialect, role)
             for role in kind
         ]
         if all(options):
             found[kind] = options
     said = columns.x or columns.y or columns.lat or columns.lon or columns.time
-    if is_bare(layout, 3) and not said and columns.value in (None, "3"):
+    if _is_bare(dialect, 3) and not said and columns.value in (None, "3"):
         found["x", "y"] = [[0], [1]]
     if not found:
-        raise _refusal(layout, f"which columns hold the places? Add {_PLACE_OPTIONS}")
+        raise dialect.error(f"which columns hold the places? Add {_PLACE_OPTIONS}")
     rivals = [column for options in found.values() for option in options for column in option]
     if len(rivals) > 2:
-        raise _refusal(
-            layout, f"{_some(layout, rivals)} could all hold places: add {_PLACE_OPTIONS}"
-        )
+        raise dialect.error(f"{_some(dialect, rivals)} could all hold places: add {_PLACE_OPTIONS}")
     if rivals[0] == rivals[1]:
-        raise _refusal(layout, f"{layout.label(rivals[0])} cannot hold both coordinates")
-    return _pair(layout, rivals[0], rivals[1], ("lat", "lon") in found, columns.metres)
+        raise dialect.error(f"{dialect.label(rivals[0])} cannot hold both coordinates")
+    return _axes(dialect, rivals[0], rivals[1], ("lat", "lon") in found, columns.metres)
 
 
-def choose_value(layout: Layout, columns: Columns, pair: Pair) -> int:
+def choose_axes_like_log(dialect: Dialect, columns: Columns, geographic: bool) -> Axes:
+    """The columns of the positions in a file that goes with a log, for which the rest was said."""
+    if _is_bare(dialect, 2):
+        return Axes((0, 1), geographic)
+    # The numbers of the log's columns say nothing about this file, but their names do.
+    names = (columns.lat, columns.lon) if columns.lat or columns.lon else (columns.x, columns.y)
+    if all(name and not name.isdecimal() and _matches(dialect, name) for name in names):
+        return choose_axes(dialect, columns)
+    for roles in [("x", "y"), ("lat", "lon")][:: -1 if geographic else 1]:
+        first, second = (_having(dialect, role) for role in roles)
+        if len(first) == len(second) == 1:
+            return _axes(dialect, first[0], second[0], roles[0] == "lat", metres=False)
+    raise dialect.error(
+        "it needs columns called x and y, or lat and lon, or as in the log, or just two columns "
+        "with no header"
+    )
+
+
+def choose_value(dialect: Dialect, columns: Columns, axes: Axes) -> int:
     """The column of the values."""
     if columns.value:
-        return find(layout, "value", columns.value)
-    taken = {*pair.columns, find(layout, "time", columns.time) if columns.time else None}
-    found = [column for column in having(layout, "value") if column not in taken] or [
+        return find(dialect, "value", columns.value)
+    taken = {*axes.columns, find(dialect, "time", columns.time) if columns.time else None}
+    found = [column for column in _having(dialect, "value") if column not in taken] or [
         column
-        for column in range(len(layout.names))
-        if column not in taken and _may_be_value(layout, column)
+        for column in range(len(dialect.names))
+        if column not in taken and _may_be_value(dialect, column)
     ]
     if len(found) != 1:
-        problem = f"{_some(layout, found)} could all be" if found else "no column is plainly"
-        raise _refusal(layout, f"{problem} the quantity to map: add --value COLUMN")
+        problem = f"{_some(dialect, found)} could all be" if found else "no column is plainly"
+        raise dialect.error(f"{problem} the quantity to map: add --value COLUMN")
     return found[0]
 
 
-def time_columns(layout: Layout) -> list[int]:
+def time_columns(dialect: Dialect) -> list[int]:
     """The columns that hold a time or a part of one."""
-    return [column for column in range(len(layout.names)) if _is_time(layout, column)]
+    return [column for column in range(len(dialect.names)) if _is_time(dialect, column)]
 
 
-def having(layout: Layout, role: str) -> list[int]:
+def _having(dialect: Dialect, role: str) -> list[int]:
     """The columns whose names have that role."""
-    return [column for column, meaning in enumerate(layout.meanings) if meaning.role == role]
+    return [column for column, meaning in enumerate(dialect.meanings) if meaning.role == role]
 
 
-def is_bare(layout: Layout, count: int) -> bool:
+def _is_bare(dialect: Dialect, count: int) -> bool:
     """Whether the table is that many columns and has no header."""
-    filled = [column for column, cells in enumerate(layout.sample) if "".join(cells).strip()]
-    return not (any(layout.names) or layout.doubt) and filled == list(range(count))
+    filled = [column for column, cells in enumerate(dialect.sample) if "".join(cells).strip()]
+    return not (any(dialect.names) or dialect.doubt) and filled == list(range(count))
 
 
-def _pair(layout: Layout, first: int, second: int, geographic: bool, metres: bool) -> Pair:
-    roles, units = zip(layout.meanings[first], layout.meanings[second])
+def _axes(dialect: Dialect, first: int, second: int, geographic: bool, metres: bool) -> Axes:
+    roles, units = zip(dialect.meanings[first], dialect.meanings[second])
     if metres:
-        return Pair((first, second), False)
+        return Axes((first, second), False)
     if not geographic and {"lat", "lon"} & set(roles):
         if set(roles) != {"lat", "lon"}:
-            raise _refusal(layout, f"only one coordinate is in degrees: use {_PLACE_OPTIONS}")
+            raise dialect.error(f"only one coordinate is in degrees: use {_PLACE_OPTIONS}")
         if not METRES.keys() >= set(units):
             north, east = (first, second) if roles[0] == "lat" else (second, first)
-            return _pair(layout, north, east, True, False)
+            return _axes(dialect, north, east, True, False)
     if geographic:
         lat, lon = (180 / np.pi if unit == "rad" else 1.0 for unit in units)
-        return Pair((first, second), True, (lat, lon))
+        return Axes((first, second), True, (lat, lon))
     if {"deg", "rad"} & set(units):
-        raise _refusal(layout, "x and y are angles: name them with --lat COLUMN --lon COLUMN")
+        raise dialect.error("x and y are angles: name them with --lat COLUMN --lon COLUMN")
     x, y = (METRES.get(unit, 1.0) for unit in units)
-    return Pair((first, second), False, (x, y), METRES.keys() >= set(units))
+    return Axes((first, second), False, (x, y), METRES.keys() >= set(units))
 
 
-def _may_be_value(layout: Layout, column: int) -> bool:
-    name, role = layout.names[column], layout.meanings[column].role
-    if role not in ("", "time?") or _is_time(layout, column):
+def _may_be_value(dialect: Dialect, column: int) -> bool:
+    name, role = dialect.names[column], dialect.meanings[column].role
+    if role not in ("", "time?") or _is_time(dialect, column):
         return False
-    if all(map(is_missing, layout.sample[column])):
-        return bool(name) and not layout.whole  # a sensor may start late
-    if column == 0 and not name and any(layout.names):  # the index that pandas and R write
+    if all(map(is_missing, dialect.sample[column])):
+        return bool(name) and not dialect.whole  # a sensor may start late
+    if column == 0 and not name and any(dialect.names):  # the index that pandas and R write
         return False
-    return layout.numeric(column)
+    return dialect.numeric(column)
 
 
-def _is_time(layout: Layout, column: int) -> bool:
-    role, unit = layout.meanings[column]
+def _is_time(dialect: Dialect, column: int) -> bool:
+    role, unit = dialect.meanings[column]
     if role != "time?":
         return role == "time"
-    if not layout.numeric(column) or (unit == "ns" and column and _is_time(layout, column - 1)):
+    if not dialect.numeric(column) or (unit == "ns" and column and _is_time(dialect, column - 1)):
         return True
-    values = numbers(layout.sample[column], layout.mark or ".")
-    steps = np.diff(values[np.isfinite(values)])
+    steps = np.diff(dialect.sample_numbers(column))
     return bool(10 * np.sum(steps < 0) <= np.sum(steps > 0))
 
 
@@ -212,11 +231,7 @@ def _ascii(name: str) -> str:
     return "".join(letter if letter.isascii() else "?" for letter in name.strip()).lower()
 
 
-def _some(layout: Layout, columns: list[int]) -> str:
+def _some(dialect: Dialect, columns: list[int]) -> str:
     if len(columns) > 6:
         return f"{len(columns)} columns"
-    return ", ".join(map(layout.label, columns))
-
-
-def _refusal(layout: Layout, problem: str) -> ValueError:
-    return ValueError(f"{problem}. {layout.listing()}")
+    return ", ".join(map(dialect.label, columns))

@@ -1,174 +1,161 @@
-"""The rows of a table, as the cells of the chosen columns."""
+"""The rows of a table, parsed by pandas one block at a time, and their cells as numbers."""
 
 from __future__ import annotations
 
+import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import compress, repeat
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ssp_explorer.arrays import Bools, Floats, Ints
-from ssp_explorer.formats.table.cells import LazyCells, is_number
-from ssp_explorer.formats.table.layout import COMMENT, Layout
-from ssp_explorer.formats.table.text import SPACES, blocks, shown, split, split_all
+from ssp_explorer.arrays import Floats
+from ssp_explorer.formats.table.dialect import COMMENT, Dialect
+from ssp_explorer.formats.table.numbers import MISSING, is_missing, is_number
+from ssp_explorer.formats.table.text import SPACES, Block, blocks, shown, split
 
-MISSHAPEN = "too few or too many cells"
-SUMMARY = "totals"
+MALFORMED = "too few or too many cells"
+TOTALS = "totals"
 
-_SUMMARY = r' *"?(?i:(?:grand |sub)?totals?|sum|mean|average):?"?[,;|\t ]'
-_COMMENT_OR_SUMMARY = re.compile(f"{COMMENT}|({_SUMMARY})")
-_BULK = np.lib.NumpyVersion(np.__version__) >= "1.23.0"  # before that, loadtxt is slow
-_NARROW = 12  # columns, up to which it is quickest to split a whole block at once
-
-
-class Rows(NamedTuple):
-    """The whole rows of a block."""
-
-    lines: Ints  # their numbers
-    cells: dict[int, Sequence[str]]  # by column
-    share: float
+_COMMENT_OR_TOTAL = re.compile(
+    rf'(?![-0-9])(?:{COMMENT}|( *"?(?i:(?:grand |sub)?totals?|sum|mean|average):?"?[,;|\t ]))'
+)
+# pandas pads short rows and trims long ones in silence. This cell is added to every line, so
+# that the column in which it lands tells whether the row had the right number of cells.
+_END = "\x03"
 
 
 class RowReader:
     """One pass over the rows. What is no row at all, such as a comment, is not counted."""
 
-    def __init__(self, path: Path, layout: Layout, chosen: Sequence[int]) -> None:
-        """The first two of the `chosen` columns are those of the places."""
-        self._path, self._layout, self._chosen = path, layout, chosen
-        self._width = len(layout.names)
-        self._numeric = [column for column in chosen if layout.numeric(column)]
-        self._ends_in_text = any(layout.sample[-1]) and not layout.numeric(self._width - 1)
-        starts = {re.sub(r"^\W+", "", text)[:20] for text in (*layout.above, *layout.names)} - {""}
-        known = "|".join(["$", *map(re.escape, starts)])
-        self._suspect = re.compile(
-            rf"\n(?![-0-9])(?:{COMMENT}|{_SUMMARY}|[^\w\n]*(?i:{known}))", re.MULTILINE
-        )
+    def __init__(
+        self, path: Path, dialect: Dialect, columns: Sequence[int], dates: Sequence[int] = ()
+    ) -> None:
+        """The first two `columns` hold the coordinates. The columns in `dates` stay text."""
+        self._path, self._dialect, self._columns, self._dates = path, dialect, columns, dates
+        self._width = len(dialect.names)
+        self._ends_in_text = any(dialect.sample[-1]) and not dialect.numeric(self._width - 1)
         self.dropped: Counter[str] = Counter()
-        self.misshapen = ""  # the first such line, described
+        self.first_malformed = ""  # a description of that line
 
-    def __iter__(self) -> Iterator[Rows]:
-        for first, lines, share, cut in blocks(self._path):
-            numbers = np.arange(first, first + len(lines))
-            counts, rows = self._split(lines)
-            keep = numbers >= self._layout.start
-            doubtful = (counts != self._width) | self._suspects(lines)
-            for index in np.flatnonzero(keep & doubtful).tolist():
-                last = cut and index == len(lines) - 1
-                keep[index] = self._is_row(lines[index], first + index, last)
+    def __iter__(self) -> Iterator[tuple[pd.DataFrame, float]]:
+        """Frames indexed by line and column number, with the fraction of the file read."""
+        for block in blocks(self._path):
+            skipped = max(self._dialect.start - block.first, 0)
+            block = block._replace(first=block.first + skipped, lines=block.lines[skipped:])
+            try:
+                rows = self._parse(block)
+            except pd.errors.ParserError as error:
+                raise ValueError(f"at or after line {block.first}: {error}") from None
+            keep = np.array((rows[self._width] == _END) & _numeric(rows[self._columns[0]]))
+            if rows[0].dtype.kind not in "iuf" or rows[0].hasnans:
+                keep &= ~np.fromiter(map(_COMMENT_OR_TOTAL.match, block.lines), bool, len(keep))
+            for index in np.flatnonzero(~keep).tolist():
+                keep[index] = self._is_row(block, index)
             if keep.any():
-                kept = keep.tolist()
-                if rows is None:
-                    cells = self._lazy(list(compress(lines, kept)), counts[keep])
-                else:
-                    cells = self._picked(list(compress(rows, kept)))
-                yield Rows(numbers[keep], cells, share)
+                yield rows if keep.all() else rows[keep], block.fraction_read
 
-    def _split(self, lines: list[str]) -> tuple[Ints, list[list[str]] | None]:
-        """The number of cells in each line, and the cells too if counting has to find them."""
-        separator = self._layout.separator
-        if '"' in "".join(lines):
-            rows = split_all(lines, separator)
-            return np.fromiter(map(len, rows), np.int64, len(lines)), rows
-        if separator == SPACES:
-            return np.fromiter(map(len, map(str.split, lines)), np.int64, len(lines)), None
-        return np.fromiter(map(str.count, lines, repeat(separator)), np.int64, len(lines)) + 1, None
+    def _parse(self, block: Block) -> pd.DataFrame:
+        separator, names = self._dialect.separator, range(self._width + 1)
+        header = separator.join(map(str, names[:-1]))
+        text = f"{separator}{_END}\n".join([header, *block.lines, ""])
+        missing: Any = {column: [*MISSING, _END] for column in self._columns}
+        rows = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == SPACES else separator,
+            decimal=self._dialect.decimal or _END,  # While it is open, only integers are read.
+            header=0,
+            names=list(names),
+            index_col=False,
+            usecols=sorted({0, *self._columns, self._width}),
+            dtype={self._width: "category", **dict.fromkeys(self._dates, "object")},
+            na_values=missing,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+        if len(rows) != len(block.lines):
+            raise pd.errors.ParserError("a quote is not closed")
+        rows.index = pd.RangeIndex(block.first, block.first + len(rows))
+        return rows
 
-    def _suspects(self, lines: list[str]) -> Bools:
-        """Which lines begin like a comment, a header or a total, or hold nothing."""
-        suspects = np.zeros(len(lines), dtype=bool)
-        text, index, position = "\n" + "\n".join(lines), 0, 0
-        for found in self._suspect.finditer(text):
-            index += text.count("\n", position, found.start())
-            position = found.start()
-            suspects[index] = True
-        return suspects
-
-    def _is_row(self, line: str, number: int, cut: bool) -> bool:
-        layout = self._layout
-        if line.strip() in layout.above or not re.search(r"\w", line):
+    def _is_row(self, block: Block, index: int) -> bool:
+        """Judge a line that does not look like the others, and count it if it is lost."""
+        dialect, line, number = self._dialect, block.lines[index], block.first + index
+        if line.strip() in dialect.preamble or not re.search(r"\w", line):
             return False
-        if found := _COMMENT_OR_SUMMARY.match(line):
+        if found := _COMMENT_OR_TOTAL.match(line):
             if found[1]:
-                self.dropped[SUMMARY] += 1
+                self.dropped[TOTALS] += 1
             return False
-        cells = split(line, layout.separator)
+        cells = split(line, dialect.separator)
         if self._is_header(cells, number):
             return False
-        width = self._width
-        if len(cells) > width:
-            surplus = "".join(cells[width:]).strip()
-            whole = not surplus or (self._ends_in_text and not is_number(cells[width - 1]))
-        else:
-            whole = len(cells) in layout.widths
-            if cut and len(cells) < width and len(layout.widths) > 1:
-                whole = whole and len(cells) - 1 not in self._chosen
-        if not whole:
-            self.dropped[MISSHAPEN] += 1
-            self.misshapen = self.misshapen or (
-                f"line {number} has {len(cells)} cells, not {width}: {shown(line)}"
-            )
-        return whole
+        if self._is_whole(cells, block.cut and index == len(block.lines) - 1):
+            return True
+        self.dropped[MALFORMED] += 1
+        self.first_malformed = self.first_malformed or (
+            f"line {number} has {len(cells)} cells, not {self._width}: {shown(line)}"
+        )
+        return False
+
+    def _is_whole(self, cells: list[str], cut: bool) -> bool:
+        if len(cells) > self._width:  # A note in the last column may hold separators.
+            in_note = self._ends_in_text and not is_number(cells[self._width - 1])
+            return in_note or not "".join(cells[self._width :]).strip()
+        widths = self._dialect.widths
+        may_be_cut = cut and len(cells) < self._width and len(widths) > 1
+        return len(cells) in widths and not (may_be_cut and len(cells) - 1 in self._columns)
 
     def _is_header(self, cells: list[str], number: int) -> bool:
-        column = self._chosen[0]
-        if column < len(cells) and cells[column][-1:].isdigit():
-            return False
         found = [cell.strip().casefold() for cell in cells]
-        names = {column: self._layout.names[column].casefold() for column in self._chosen}
-        if not all(names[column] and names[column] in found for column in self._chosen[:2]):
+        names = {column: self._dialect.names[column].casefold() for column in self._columns}
+        if not all(names[column] and names[column] in found for column in self._columns[:2]):
             return False
         if any(name and found[column : column + 1] != [name] for column, name in names.items()):
             raise ValueError(f"line {number} is a header with other columns: split the file there")
         return True
 
-    def _lazy(self, lines: list[str], counts: Ints) -> dict[int, Sequence[str]]:
-        separator = self._layout.separator
 
-        @cache
-        def texts() -> dict[int, Sequence[str]]:
-            return self._cells(lines, counts)
+class Converter:
+    """Turns a column into numbers, block by block, and counts the cells that it cannot read."""
 
-        @cache
-        def bulk(mark: str) -> dict[int, Floats]:
-            if not (_BULK and self._numeric):
-                return {}
-            plain = lines
-            if mark == ",":
-                if "." in (text := "\n".join(lines)) or separator == ",":
-                    return {}
-                plain = text.replace(",", ".").split("\n")
-            between = None if separator == SPACES else separator
-            try:
-                table = np.loadtxt(
-                    plain, delimiter=between, usecols=self._numeric, comments=None, ndmin=2
-                )
-            except ValueError:
-                return {}
-            return dict(zip(self._numeric, table.T))
+    def __init__(
+        self, dialect: Dialect, column: int, convert: Callable[[pd.DataFrame], Floats], kind: str
+    ) -> None:
+        """`kind` tells the user what the column should hold."""
+        self._dialect, self._column, self._convert, self._kind = dialect, column, convert, kind
+        self._good = self._bad = 0
+        self._example = ""
 
-        def lazy(column: int) -> LazyCells:
-            return LazyCells(
-                len(lines), lambda: texts()[column], lambda mark: bulk(mark).get(column)
-            )
+    @classmethod
+    def of_numbers(cls, dialect: Dialect, column: int, option: str) -> Converter:
+        """The converter for a column of numbers, which `--option` chooses."""
+        kind = f"numbers (--{option} chooses another)"
+        return cls(dialect, column, lambda rows: dialect.numbers(rows[column]), kind)
 
-        return {column: lazy(column) for column in self._chosen}
+    def __call__(self, rows: pd.DataFrame) -> Floats:
+        values = self._convert(rows)
+        unread = np.isnan(values)
+        self._good += len(values) - int(unread.sum())
+        for line, cell in rows[self._column][unread].dropna().astype(str).items():
+            if not is_missing(cell):
+                self._bad += 1
+                self._example = self._example or f"line {line} has {shown(cell)}"
+        return values
 
-    def _cells(self, lines: list[str], counts: Ints) -> dict[int, Sequence[str]]:
-        separator, width = self._layout.separator, self._width
-        between = None if separator == SPACES else separator
-        if width <= _NARROW and (counts == width).all():
-            cells = separator.join(lines).split(between)
-            return {column: cells[column::width] for column in self._chosen}
-        needed = max(self._chosen) + 1
-        return self._picked([line.split(between, needed) for line in lines])
+    def check(self) -> None:
+        """Refuse the column if most of its cells could not be read."""
+        label = self._dialect.label(self._column)
+        if self._bad > self._good:
+            problem = f"{self._example} in {label}, and most of that column is not {self._kind}"
+            raise self._dialect.error(problem)
+        if not self._good:
+            raise self._dialect.error(f"{label} holds no {self._kind}")
 
-    def _picked(self, rows: list[list[str]]) -> dict[int, Sequence[str]]:
-        return {
-            column: [row[column] if column < len(row) else "" for row in rows]
-            for column in self._chosen
-        }
+
+def _numeric(cells: pd.Series) -> pd.Series:
+    """Which cells at least begin like a number."""
+    return cells.notna() if cells.dtype.kind in "iuf" else cells.astype(str).str.match(r"-?\d")

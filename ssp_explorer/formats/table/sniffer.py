@@ -1,79 +1,25 @@
-"""How a table is laid out, judged from its first block: separator, header and width."""
+"""Find a table's separator and header in its first block."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
-from ssp_explorer.formats.table.cells import evident_mark, is_missing, is_number
-from ssp_explorer.formats.table.names import Meaning, meaning, unit_in
+from ssp_explorer.formats.table.dialect import CLOCK, COMMENT, DATE, Dialect
+from ssp_explorer.formats.table.names import meaning, unit_in
+from ssp_explorer.formats.table.numbers import is_missing, is_number
 from ssp_explorer.formats.table.text import SPACES, Block, shown, split
 
 WIDEST = 5000  # columns
-COMMENT = r"[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|%|//)"  # but not a spreadsheet's #DIV/0!
-CLOCK = re.compile(r"\d\d?:\d\d")
 
 _HEAD, _SPREAD = 200, 100  # lines judged from the start of the block, and from the rest of it
 _MOST_CELLS = 60_000  # in a sample
-_LISTED = 50  # columns in a message
 _Rows = dict[int, list[str]]  # cells, by index of line
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Columns count from 0 here."""
-
-    separator: str
-    names: list[str]  # one for each column, empty where there is none
-    units: list[str]  # the row below the names, likewise
-    widths: frozenset[int]  # the numbers of cells that a whole row may have
-    start: int  # the number of the line at which the rows begin
-    above: frozenset[str]  # the lines before that, which come again where files were joined
-    sample: list[list[str]]  # some cells of each column, in order
-    whole: bool  # the sample was drawn from the whole file
-    doubt: str  # why the header's names cannot be matched to the columns
-
-    @cached_property
-    def meanings(self) -> list[Meaning]:
-        """What each name, and the unit below it, says."""
-        found = map(meaning, self.names)
-        return [Meaning(role, unit or unit_in(row)) for (role, unit), row in zip(found, self.units)]
-
-    @cached_property
-    def mark(self) -> str | None:
-        """The decimal mark of the file as a whole."""
-        return evident_mark(cell for column in self.sample for cell in column)
-
-    def numeric(self, column: int) -> bool:
-        """Whether a column holds numbers, where it holds anything."""
-        cells = [cell for cell in self.sample[column] if not is_missing(cell)]
-        return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
-
-    def label(self, column: int) -> str:
-        """The name of a column, or else its number."""
-        return self.names[column] or f"column {column + 1}"
-
-    def listing(self) -> str:
-        """A sentence on the columns: a run such as ch001 to ch512 is shown by its ends."""
-        stems = [re.sub(r"\d+", "0", name) for name in self.names]
-        entries: list[str] = []
-        for column, name in enumerate(self.names):
-            if 0 < column < len(stems) - 1 > 20 and len(set(stems[column - 1 : column + 2])) == 1:
-                entries += ["..."] * (entries[-1:] != ["..."])
-            elif name or any(self.sample[column]):
-                plain = name and name.isprintable() and len(name) <= 60
-                text = name if plain else shown(name or self.sample[column][0])
-                entries.append(f"{column + 1} {text}" if name else f"{column + 1} (such as {text})")
-        if len(entries) > 2 * _LISTED:
-            entries[2 * _LISTED - 3 : -3] = ["..."]
-        return f"{self.doubt}Its columns are: {', '.join(entries)}"
-
-
-def lay_out(block: Block) -> Layout:
-    """The layout of the file that begins with `block`."""
+def sniff(block: Block, decimal: str | None) -> Dialect:
+    """The dialect of the file that begins with `block`. `decimal` is the user's word, if any."""
     filled = [index for index, line in enumerate(block.lines) if re.search(r"\w", line)]
     if not filled:
         raise ValueError("it is empty")
@@ -116,11 +62,7 @@ def lay_out(block: Block) -> Layout:
         )
     if separator == SPACES and 0 < len(names) < width:
         for column, cell in enumerate(regular[0]):  # a date and a clock under one name
-            if (
-                column
-                and CLOCK.match(cell)
-                and re.match(r"\d+[-/.]\w+[-/.]\d", regular[0][column - 1])
-            ):
+            if column and CLOCK.match(cell) and DATE.match(regular[0][column - 1]):
                 names.insert(column, "clock")
     doubt = _doubt(names, regular, filled_width, separator)
 
@@ -133,15 +75,16 @@ def lay_out(block: Block) -> Layout:
     sampled = [_padded(row, total) for i, row in data.items() if i >= start and len(row) in widths]
     if not sampled:
         raise ValueError("it has a header, but no rows of numbers below it")
-    return Layout(
+    return Dialect(
         separator,
+        decimal,
         _padded([] if doubt else names, total),
         _padded([] if doubt else units, total),
         frozenset(widths),
         start + 1,
         frozenset(line.strip() for line in block.lines[:start]),
         [list(column) for column in zip(*sampled[:: len(sampled) * total // _MOST_CELLS + 1])],
-        block.share == 1,
+        block.fraction_read == 1,
         doubt and f"Its header {doubt}, so give the columns by number. ",
     )
 
