@@ -15,15 +15,19 @@ from benchmarks.model import readings, wander
 RUN = 100_000  # rows that are made at a time
 
 
-def write_log(path: Path, count: int) -> None:
-    """Readings every 2 cm or, in a short log, over a kilometre."""
+def write_log(path: Path, count: int, *, dates: bool = False) -> None:
+    """Readings every 2 cm or, in a short log, over a kilometre. Times are seconds or ISO dates."""
     points = wander(count, max(0.02, 1000 / count))
     with path.open("w") as file:
         file.write("t,x,y,value\n")
         for start in range(0, count, RUN):
             run = points[start : start + RUN]
-            rows = np.column_stack([(start + np.arange(len(run))) / 50, run, readings(run)])
-            file.write(("%.2f,%.3f,%.3f,%.4f\n" * len(rows)) % tuple(rows.ravel().tolist()))
+            millis = 20 * (start + np.arange(len(run)))
+            times = (np.datetime64("2024-03-05", "ms") + millis if dates else millis / 1000).astype(
+                str
+            )
+            rows = zip(times.tolist(), *run.T.tolist(), readings(run).tolist())
+            file.writelines(f"{t},{x:.3f},{y:.3f},{value:.4f}\n" for t, x, y, value in rows)
 
 
 def measure(*words: str) -> str:
@@ -46,6 +50,8 @@ def rows(folder: Path) -> Iterator[str]:
     for count in (5000, 1_000_000, 10_000_000):
         write_log(log, count)
         yield f"`fit`, {count:,} rows | {measure('fit', str(log), *out)}"
+    write_log(log, 1_000_000, dates=True)
+    yield f"`fit`, 1,000,000 rows with dates | {measure('fit', str(log), *out)}"
     for words in (["simulate", "--budget", "100"], ["simulate"], ["paper", "--trials", "2"]):
         yield f"`{' '.join(words)}` | {measure(*words, *out)}"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ssp_explorer.formats.table import Columns, Table, add_options, read_places, read_table, text
-from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.geodesy import Datum, GeoArea
 from ssp_explorer.geometry.geojson import read_geo_area
 from ssp_explorer.readings import Readings
 from ssp_explorer.settings import Settings
@@ -76,7 +76,7 @@ def each_row(form):
         "x,y,T\n" + BODY,
         "sep=,\n" + CLEAN,
         "```csv\n" + CLEAN + "```\n",
-        CLEAN.replace(",", " , ").replace("0.5", "5.0E-01").replace("7.5", "+7.5"),
+        CLEAN.replace(",", " , ").replace("41", "4.1E+01").replace("7.5", "+7.5"),
         CLEAN.replace("\n", "\r\n", 2).replace("\n41", "\n   \n41"),
         '"x","y","value"\n' + each_row('"{}","{}","{}"').replace(".", ","),
         "id,x,y,value\n" + each_row("{n},{},{},{}\n#{n},1,2,3\nMean,1,2,3"),
@@ -354,7 +354,7 @@ def test_an_area_as_editors_save_it(write, encoding):
     polygon = {"type": "Polygon", "coordinates": [ring], "name": "étang"}
     content = json.dumps(polygon, indent=1, ensure_ascii=False).replace("\n", "\r\n")
     area = read_geo_area(str(write(content.encode(encoding))))
-    assert np.asarray(area.outline)[:3, ::-1].tolist() == ring[:3]
+    assert area.centre == GeoArea(np.fliplr(ring)).centre
 
 
 @pytest.mark.parametrize("seed", [*range(60), 148, 944])

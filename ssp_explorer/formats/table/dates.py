@@ -51,7 +51,7 @@ class DateParser:
         parsed = {}
         for order in self._shifts or _ORDERS:
             parsed[order] = _parse(cells, order) + self._shifts.get(order, 0.0)
-            if len(self._shifts) > 1 and (parsed[order] // _DAY == self._first_day).all():
+            if len(self._shifts) > 1 and (np.floor(parsed[order] / _DAY) == self._first_day).all():
                 return parsed[order]  # The other orders would agree.
         counts = {order: np.isfinite(times).sum() for order, times in parsed.items()}
         orders = [order for order in parsed if counts[order] == max(counts.values())]
