@@ -43,7 +43,7 @@ class Bench:
         self.inputs = Inputs(self.node, Settings(**settings), saved)
         self.now, self.readings, self.state = 1000.0, NO_READINGS, None
         area = settings.get("area")
-        self._workspace = area and Workspace(Area.from_flat(area), AreaSource.GIVEN)
+        self._workspace = area and Workspace(Area.from_flat(area), source=AreaSource.GIVEN)
         self._publishers = {}
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
