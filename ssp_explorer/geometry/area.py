@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry import Point, Polygon
 from shapely.ops import nearest_points
 
-from ssp_explorer.arrays import Bools, Floats, Grid, as_bounds, as_floats, as_points
+from ssp_explorer.arrays import Bools, Floats, Grid, as_bounds, as_floats, as_points, inside
+
+if shapely.__version__.startswith("1."):  # as on Ubuntu 22.04
+    from shapely.vectorized import contains, touches
+
+    def _covers(polygon: Polygon, points: Floats) -> Bools:
+        covered = np.asarray(contains(polygon, *points.T))
+        covered[~covered] = touches(polygon, *points[~covered].T)
+        return covered
+
+else:
+
+    def _covers(polygon: Polygon, points: Floats) -> Bools:
+        shapely.prepare(polygon)
+        return np.asarray(shapely.intersects_xy(polygon, points))
 
 
 class Area:
@@ -27,6 +40,7 @@ class Area:
         self.margin = 1e-3 * polygon.area / polygon.length  # a hair's breadth
         self.convex = bool(polygon.convex_hull.area <= polygon.area * (1 + 1e-9))
         self.bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
+        self._rectangle = bool(polygon.equals(polygon.envelope))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Area) and np.array_equal(self.vertices, other.vertices)
@@ -54,16 +68,13 @@ class Area:
         return cls(flat.reshape(-1, 2))
 
     def contains(self, points: ArrayLike) -> Bools:
-        """Which of the (n, 2) points lie inside or on the edge."""
+        """Which of the (n, 2) points lie inside or on the edge. A NaN lies outside."""
         places = as_points(points, finite=False)
-        # Plain numbers are far quicker for the one point that the node asks of each tick.
-        x, y = places[0].tolist() if len(places) == 1 else places.T
-        within, on_edge, corners = False, False, self.vertices.tolist()
-        for (x0, y0), (x1, y1) in pairwise(corners + corners[:1]):
-            left = (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)
-            within ^= ((y0 > y) != (y1 > y)) & (left * (y1 - y0) > 0)
-            on_edge |= (left == 0) & ((x - x0) * (x - x1) <= 0) & ((y - y0) * (y - y1) <= 0)
-        return np.atleast_1d(within | on_edge)
+        covered = inside(places, self.bounds)
+        if not self._rectangle:
+            # Threads share an area, but may not share a prepared polygon, so each call makes one.
+            covered[covered] = _covers(Polygon(self.vertices), places[covered])
+        return covered
 
     def just_inside(self, point: Floats) -> Floats:
         """The nearest place to the point that is a hair's breadth inside the area."""
@@ -72,10 +83,11 @@ class Area:
 
     def depth(self, points: Floats) -> Floats:
         """The distance of each of (n, 2) points from the nearest edge."""
+        # Shapely 1.8 would take one point at a time, which is too slow for the planner.
         edges = np.roll(self.vertices, -1, axis=0) - self.vertices
         offsets = points[:, None] - self.vertices
-        shares = ((offsets * edges).sum(axis=2) / (edges**2).sum(axis=1)).clip(0, 1)
-        return np.asarray(np.linalg.norm(offsets - shares[..., None] * edges, axis=2).min(axis=1))
+        along = ((offsets * edges).sum(axis=2) / (edges**2).sum(axis=1)).clip(0, 1)
+        return np.asarray(np.linalg.norm(offsets - along[..., None] * edges, axis=2).min(axis=1))
 
     def lattice(self, spacing: float) -> Floats:
         """The centres, inside the area, of cells about `spacing` across that tile its bounds."""

@@ -7,17 +7,6 @@ from scipy.sparse.csgraph import dijkstra
 from ssp_explorer.arrays import Bools, Floats, Ints
 
 
-def filled(corners: Floats, shape: tuple[int, int]) -> Bools:
-    """The cells whose centres lie within a polygon."""
-    (x0, y0), (x1, y1) = corners.T, np.roll(corners, -1, axis=0).T
-    centres = np.arange(shape[0])[:, None] + 0.5
-    rows, edges = np.nonzero((y0 > centres) != (y1 > centres))
-    xs = x0[edges] + (rows + 0.5 - y0[edges]) * (x1 - x0)[edges] / (y1 - y0)[edges]
-    crossings = np.zeros((shape[0], shape[1] + 1), dtype=bool)
-    np.logical_xor.at(crossings, (rows, np.ceil(xs - 0.5).clip(0, shape[1]).astype(int)), True)
-    return np.asarray(np.logical_xor.accumulate(crossings, axis=1)[:, :-1])
-
-
 def grown(mask: Bools, gap: float) -> Bools:
     """The cells of which some part is less than `gap` cells from some part of the mask."""
     result, wide, width = mask.copy(), mask.copy(), 0

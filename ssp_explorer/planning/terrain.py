@@ -9,13 +9,14 @@ from shapely.geometry import Polygon
 
 from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.grid import filled
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.planning.detours import Detours, polygons
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import ClutteredGround, Ground
 from ssp_explorer.planning.obstacles import INSCRIBED, LETHAL, Layout, Obstacles
 from ssp_explorer.planning.passages import way_onto, with_necks
-from ssp_explorer.planning.rasters import filled, grown, look_up, pooled
+from ssp_explorer.planning.rasters import grown, look_up, pooled
 
 MOST_CELLS = 1_100_000  # a finer grid is pooled down to this
 PLAIN_CELLS = 160_000  # where there is no grid

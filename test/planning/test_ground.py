@@ -5,7 +5,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
-from ssp_explorer.planning import Area, NoGoal, Obstacles, rasters, routes
+from ssp_explorer.planning import NoGoal, Obstacles, rasters, routes
 from ssp_explorer.planning.roadmap import Roadmap
 from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.planning.tours import shortest_order
@@ -53,14 +53,6 @@ def test_growing_takes_the_cells_within_the_gap(gap):
     offsets = np.abs(np.indices(mask.shape).reshape(2, -1).T[:, None] - np.argwhere(mask))
     apart = np.linalg.norm((offsets - 1).clip(0), axis=2).min(axis=1).reshape(mask.shape)
     np.testing.assert_array_equal(rasters.grown(mask, gap), mask | (apart < gap))
-
-
-def test_filling_agrees_with_the_polygon():
-    area = Area([(1.2, -3), (28.7, 4.1), (12.3, 9.9), (33, 18.2), (2.4, 16.6)])
-    centres = np.indices((20, 30))[::-1].reshape(2, -1).T + 0.5
-    np.testing.assert_array_equal(
-        rasters.filled(area.vertices, (20, 30)).ravel(), area.contains(centres)
-    )
 
 
 @pytest.mark.parametrize("size", [100, 1600])

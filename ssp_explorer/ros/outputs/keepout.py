@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
-from ssp_explorer.arrays import Bools, Point
+from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.grid import MapGrid
 
@@ -72,12 +72,12 @@ class KeepOutMask:
         cost = np.zeros((grid.height, grid.width))
         if self._fenced:
             # Less a cell's diagonal, so that the margin holds however coarse the cells are.
-            gap = (distance_transform_edt(~_touched(area, grid)) - math.sqrt(2)) * grid.resolution
+            gap = (distance_transform_edt(~grid.touched_by(area)) - math.sqrt(2)) * grid.resolution
             beyond = COSTLY if fence_lowered else BARRED
             cost = np.where(gap > MARGIN, beyond, COSTLY * gap / MARGIN)
         covered, barred = np.zeros((2, *cost.shape), dtype=bool)
         for zone, lowered in zip(zones, zones_lowered, strict=True):
-            cells = _touched(zone, grid)
+            cells = grid.touched_by(zone)
             covered |= cells
             if not lowered:
                 barred |= cells
@@ -121,27 +121,3 @@ def _grid(area: Area) -> MapGrid:
     width, height = np.rint((spans + 2 * border) / resolution).astype(int).tolist()
     left, bottom = (area.bounds[:, 0] - border).tolist()
     return MapGrid((left, bottom), resolution, width, height)
-
-
-def _touched(shape: Area, grid: MapGrid) -> Bools:
-    """The cells that the shape covers or crosses, so that even a thin one leaves no gaps.
-
-    It works by rows, as `Area.contains` would visit every cell for every edge.
-    """
-    corners = (shape.vertices - grid.origin) / grid.resolution
-    size = np.array([grid.width, grid.height])
-    crossings = np.zeros((grid.height, grid.width + 1), dtype=bool)
-    cells = np.zeros((grid.height, grid.width), dtype=bool)
-    ys = np.arange(grid.height) + 0.5
-    for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
-        step = end - start
-        rows = np.flatnonzero((start[1] > ys) != (end[1] > ys))
-        xs = start[0] + step[0] * (ys[rows] - start[1]) / step[1]
-        crossings[rows, np.ceil(xs - 0.5).clip(0, grid.width).astype(int)] ^= True
-        # Between two neighbouring crossings of grid lines, the edge is in one cell.
-        cuts = [(np.arange(size[k] + 1) - start[k]) / step[k] for k in (0, 1) if step[k]]
-        shares = np.unique(np.concatenate([[0.0, 1.0], *cuts]).clip(0, 1))
-        places = np.floor(start + step * ((shares[1:] + shares[:-1]) / 2)[:, None])
-        columns, rows = places[((places >= 0) & (places < size)).all(axis=1)].astype(int).T
-        cells[rows, columns] = True
-    return np.asarray(cells | np.logical_xor.accumulate(crossings, axis=1)[:, :-1])
