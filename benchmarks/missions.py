@@ -5,7 +5,7 @@ in another process.
 """
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -13,12 +13,14 @@ from scipy import ndimage
 
 from benchmarks import DATA, protocol
 from benchmarks.fields import fields
-from ssp_explorer import Explorer, FieldModel
+from ssp_explorer import Explorer
 from ssp_explorer.arrays import Floats
+from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
 from ssp_explorer.planning import Obstacles, routes
+from ssp_explorer.settings import Settings
 from ssp_explorer.sim.baselines import BASELINES
 from ssp_explorer.sim.map_file import read_map
-from ssp_explorer.sim.pilots import ExplorerPilot, Pilot, drive
+from ssp_explorer.sim.mission import SimulatedMission
 from ssp_explorer.sim.settings import SimSettings
 from ssp_explorer.sim.simulator import Simulator
 from ssp_explorer.sim.world import World
@@ -32,7 +34,7 @@ RADIUS = 0.2  # m, of the robot, and the clearance of every planner
 class Trial:
     """Who drives, an objective or a baseline, how far, over which field and among which walls."""
 
-    pilot: str
+    policy: str
     budget: float
     field: str
     seed: int
@@ -50,50 +52,58 @@ class Outcome:
     held: float = np.nan  # the share of the field within the explorer's own 95% intervals
 
 
-class _TimedPilot(ExplorerPilot):
-    def __init__(self, explorer: Explorer, world: World, resend: bool) -> None:
-        super().__init__(explorer, world)
+class _TimedPolicy:
+    """The explorer's decisions, with the CPU time of each. `resent` changes before every one."""
+
+    def __init__(self, resent: Obstacles | None) -> None:
         self.goals: list[Floats] = []
         self.seconds: list[float] = []
-        self._resent = world.obstacles if resend else None
+        self._resent = resent
 
-    def next_goal(self, position: Floats, travelled: float) -> Floats | None:
+    def __call__(self, explorer: Explorer, settings: Settings, request: PlanRequest) -> Plan:
         if old := self._resent:
             cells = old.cells.copy()
             cells[0, len(self.seconds) % cells.shape[1]] = -1
         start = time.process_time()
         if old:
-            self.explorer.set_obstacles(Obstacles(cells, old.resolution, origin=old.origin))
-        goal = super().next_goal(position, travelled)
+            explorer.set_obstacles(Obstacles(cells, old.resolution, origin=old.origin))
+        plan = plan_with(explorer, settings, request)
         self.seconds.append(time.process_time() - start)
-        if goal is not None:
-            self.goals.append(goal)
-        return goal
+        if plan.waypoint is not None:
+            self.goals.append(np.array(plan.waypoint))
+        return plan
 
 
 def run(trial: Trial) -> Outcome:
     """Drive the mission."""
     world = _world(trial.field, trial.seed, trial.map)
     simulator = Simulator(SimSettings(noise=protocol.NOISE), seed=trial.seed, world=world)
-    bounds, budget = world.area.bounds, trial.budget * world.ground.side
-    pilot: Pilot
-    if trial.pilot in BASELINES:
-        pilot = BASELINES[trial.pilot](FieldModel(bounds), world.ground, budget)
-        return Outcome(np.vstack(list(drive(simulator, pilot))))
-    explorer = Explorer(
-        bounds,
-        objective=trial.pilot,
-        budget=budget,
+    side = world.ground.side
+    # Nothing here is in metres, so that the figures do not depend on the size of a field.
+    settings = Settings(
+        area=tuple(world.area.vertices.ravel()),
+        budget=trial.budget * side,
         seed=trial.seed,
-        area=world.area,
         clearance=world.radius,
+        goal_tolerance=side / 50,
+        max_leg=trial.budget * side,
     )
-    pilot = _TimedPilot(explorer, world, trial.resend)
-    route = np.vstack(list(drive(simulator, pilot)))
-    places = _scored(world)
-    mean, variance = explorer.model.predict(places, noise=False)
+    if trial.policy in BASELINES:
+        baseline = BASELINES[trial.policy](world.ground, settings.budget)
+        return Outcome(_route(SimulatedMission(simulator, settings, baseline)))
+    policy = _TimedPolicy(world.obstacles if trial.resend else None)
+    mission = SimulatedMission(simulator, replace(settings, objective=trial.policy), policy)
+    route, places = _route(mission), _scored(world)
+    mean, variance = mission.explorer().model.predict(places, noise=False)
     held = np.mean((mean - world.field.sample(places)) ** 2 <= 1.96**2 * variance)
-    return Outcome(route, pilot.goals, pilot.seconds, float(held))
+    return Outcome(route, policy.goals, policy.seconds, float(held))
+
+
+def _route(mission: SimulatedMission) -> Floats:
+    """Run the mission to its end, and return the (k, 2) corners that it drove."""
+    for _ in mission.legs():
+        pass
+    return np.array(mission.navigator.track)
 
 
 def error(trial: Trial, route: Floats, sides: float = np.inf) -> float:

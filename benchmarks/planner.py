@@ -28,11 +28,11 @@ class Study:
         self._outcomes: dict[Trial, Outcome] = {}
 
     def trials(
-        self, pilot: str, budget: float, names: Sequence[str] = (), **more: Any
+        self, policy: str, budget: float, names: Sequence[str] = (), **more: Any
     ) -> list[Trial]:
         """One for each field and seed."""
         return [
-            Trial(pilot, budget, name, seed, **more)
+            Trial(policy, budget, name, seed, **more)
             for name in names or self.fields
             for seed in self.options.seeds
         ]
@@ -99,8 +99,8 @@ def mapping(study: Study) -> None:
 def greedy(study: Study) -> None:
     """Every baseline beside `map`, on open ground."""
     errors = {
-        pilot: gmean(study.scores(missions.error, study.trials(pilot, FULL)), axis=1)
-        for pilot in ("map", *BASELINES)
+        policy: gmean(study.scores(missions.error, study.trials(policy, FULL)), axis=1)
+        for policy in ("map", *BASELINES)
     }
     columns = np.column_stack(list(errors.values()))
     print_table(
@@ -118,7 +118,7 @@ def obstacles(study: Study) -> None:
     rows, names = [], study.options.fields or MAP_FIELDS
     for map_name in study.options.maps:
         ours = study.trials("map", FULL, names, map=map_name)
-        theirs = [replace(trial, pilot="largest variance") for trial in ours]
+        theirs = [replace(trial, policy="largest variance") for trial in ours]
         target, final = (study.scores(missions.error, trials) for trials in (theirs, ours))
         shares = study.scores(missions.sides_to_reach, ours, target) / FULL
         outcomes = study.outcomes(ours)
@@ -150,8 +150,8 @@ def obstacles(study: Study) -> None:
 def seeking(study: Study) -> None:
     """How near each route comes to the field's peak."""
     ours, theirs = (
-        study.scores(missions.gap, study.trials(pilot, HALF)).mean(axis=1)
-        for pilot in ("seek", "lawnmower")
+        study.scores(missions.gap, study.trials(policy, HALF)).mean(axis=1)
+        for policy in ("seek", "lawnmower")
     )
     columns = np.column_stack([ours, theirs, ours / np.maximum(theirs, 1e-9)])
     print_table(
@@ -165,7 +165,7 @@ def seeking(study: Study) -> None:
 
 
 def timing(study: Study) -> None:
-    """The CPU time of `next_waypoint`. Refits happen in `observe`, and are not counted."""
+    """The CPU time of choosing a goal. Refits happen in `observe`, and are not counted."""
     one = study.options.fields or MAP_FIELDS[:1]
     cases = {
         "`map`, open ground": study.trials("map", FULL),

@@ -56,8 +56,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
         name: spec.coerce(name, LaunchConfiguration(name).perform(context))
         for name, spec in ARGUMENTS.items()
     }
-    world = World.load(SimSettings(**{name: values[name] for name in SIM_SPECS}))
-    settings = fit_to_world(Settings.from_mapping(values), world)
+    scene = SimSettings(**{name: values[name] for name in SIM_SPECS})
+    world = World.load(scene)
+    settings = fit_to_world(Settings.from_mapping(values), world, scene.speed_on(world.ground.side))
     values.update(area=settings.area, budget=settings.budget, clearance=settings.clearance)
     return [_node("simulator", NODE_SPECS, values), _node("explorer", MISSION_SETTINGS, values)]
 

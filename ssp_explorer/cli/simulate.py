@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
     """Run the mission."""
     sim_settings, settings = read_options(args)
     world = World.load(sim_settings)
-    settings = fit_to_world(settings, world)
+    settings = fit_to_world(settings, world, sim_settings.speed_on(world.ground.side))
     make_folder(args.out)
 
     def mission(baseline: str | None = None) -> Record:

@@ -25,6 +25,7 @@ from ssp_explorer.saved.snapshot import MapState
 from ssp_explorer.settings import Settings
 
 T = TypeVar("T")
+Policy = Callable[[Explorer, Settings, PlanRequest], Plan]
 
 _MAP_PERIODS = (1.0, 5.0)  # least and most seconds between snapshots of the maps
 _MAP_SHARE = 0.01  # of a core, for those snapshots
@@ -34,13 +35,16 @@ _LOGGER = logging.getLogger(__name__)
 class Backend:
     """Gives every job to `executor`, which must do them one at a time and in order.
 
+    `policy` chooses each goal, and the simulator's baselines replace it.
     `maps` and `error` are replaced and never changed, so any thread may read them.
     """
 
-    def __init__(self, executor: Executor, logger: Logger = _LOGGER) -> None:
+    def __init__(
+        self, executor: Executor, logger: Logger = _LOGGER, *, policy: Policy = plan_with
+    ) -> None:
         self.maps: MapSnapshot | None = None
         self.error: str | None = None
-        self._executor, self._logger = executor, logger
+        self._executor, self._logger, self._policy = executor, logger, policy
         self._planning: Future[Plan] | None = None
         self._mapping: Future[None] | None = None
         self._mapped: object = None  # what the last maps were asked for with
@@ -122,22 +126,18 @@ class Backend:
             self._state = MapState(None, backlog[-MOST_WAITING:])  # The log still has the others.
 
     def _plan(self, settings: Settings, workspace: Workspace, request: PlanRequest) -> Plan:
-        explorer = self._up_to_date(settings, workspace)
+        explorer = self.current_explorer(settings, workspace)
         if request.costmap and request.costmap != self._costmap:
             explorer.set_obstacles(request.costmap.obstacles())
             self._costmap = request.costmap
         if explorer.known_only and self._costmap is None:  # as when a mission has been resumed
             return Plan(blocked_reason="there is no area, and no costmap to show the free space")
-        return self._choose(explorer, settings, request)
-
-    def _choose(self, explorer: Explorer, settings: Settings, request: PlanRequest) -> Plan:
-        """The decision itself, which a baseline in the simulator replaces."""
-        return plan_with(explorer, settings, request)
+        return self._policy(explorer, settings, request)
 
     def _map(self, settings: Settings, workspace: Workspace, home: Point | None) -> None:
         started = time.thread_time()
         try:
-            explorer = self._up_to_date(settings, workspace)
+            explorer = self.current_explorer(settings, workspace)
             self.maps, self.error = MapSnapshot.of(explorer, settings, workspace, home), None
         finally:
             period = np.clip((time.thread_time() - started) / _MAP_SHARE, *_MAP_PERIODS)
@@ -149,8 +149,11 @@ class Backend:
         model = self._catch_up(self._explorer).model
         return MapState({**model.state(), "bounds": model.bounds})
 
-    def _up_to_date(self, settings: Settings, workspace: Workspace) -> Explorer:
-        """The explorer, with these settings, this workspace and every reading."""
+    def current_explorer(self, settings: Settings, workspace: Workspace) -> Explorer:
+        """The explorer, with these settings, this workspace and every reading.
+
+        Only the executor's thread may call this. With an `InlineExecutor`, that is the caller's.
+        """
         if self._explorer is None:
             saved = self._state.model
             explorer = Explorer(

@@ -17,7 +17,7 @@ from rclpy.task import Future
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.sim import Simulator
-from ssp_explorer.sim.navigator import Navigator
+from ssp_explorer.sim.nav2 import Nav2Model
 from ssp_explorer.sim.world import Refusal
 
 REFUSAL_CODES = {Refusal.OUTSIDE: 204, Refusal.NO_PATH: 208}  # those of Nav2's planner
@@ -47,7 +47,7 @@ class SimulatedNav2:
         recovery_time: float,
     ) -> None:
         self._node = node
-        self._navigator = Navigator(simulator.world, simulator.robot, recovery_time)
+        self._navigator = Nav2Model(simulator.world, simulator.robot, recovery_time)
         self._speed = simulator.robot.speed
         self._locate = locate
         self._active: _Goal | None = None

@@ -32,7 +32,7 @@ from ssp_explorer.ros.poses import pose_message
 from ssp_explorer.ros.simulated_nav2 import SimulatedNav2
 from ssp_explorer.settings import SPECS, SettingError, Spec
 from ssp_explorer.sim import SimSettings, Simulator
-from ssp_explorer.sim.navigator import RECOVERY_TIME
+from ssp_explorer.sim.nav2 import RECOVERY_TIME
 from ssp_explorer.sim.settings import SIM_SPECS
 
 MAP_FRAME, ODOM_FRAME, BASE_FRAME = "map", "odom", "base_link"

@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_explorer.arrays import Floats, as_bounds, as_position, positive
+from ssp_explorer.mission.plans import Plan, PlanRequest
 from ssp_explorer.model import FieldModel
-from ssp_explorer.planning import routes
+from ssp_explorer.planning import Explorer, routes
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.patterns import detoured
+from ssp_explorer.settings import Settings
 
 _PLACES = 1024  # among which a greedy rule chooses
 _SHORTEST_LEG = 1 / 50  # sides
@@ -21,26 +23,39 @@ _MOST_LANES = 2000
 
 
 class Baseline(ABC):
-    """A pilot that keeps to `ground`, and stops after `budget` metres."""
+    """A mission's policy that keeps to `ground`, and stops after `budget` metres.
 
-    def __init__(self, model: FieldModel, ground: Ground, budget: float) -> None:
-        self.model, self._ground, self._budget = model, ground, budget
+    It also plans the navigator's paths, so that the robot drives exactly what it has chosen.
+    """
 
-    def observe(self, points: Floats, values: Floats) -> None:
-        """Take in readings."""
-        self.model.update(points, values)
+    def __init__(self, ground: Ground, budget: float) -> None:
+        self._ground, self._budget = ground, budget
+        self._leg: Floats = np.empty((0, 2))  # the corners up to the last goal
+        self._ahead: Floats = np.empty((0, 2))  # the chosen corners after that
 
-    def next_way(self, position: Floats, travelled: float) -> Floats | None:
-        """The (k, 2) corners to drive next, `position` first, or None at the end."""
-        left = self._budget - travelled
-        way = self._choose(position) if left > 1e-9 * self._budget else None
-        if way is None or routes.length_of(way) <= left:
-            return way
-        return routes.split(way, left)[0]
+    def __call__(self, explorer: Explorer, settings: Settings, request: PlanRequest) -> Plan:
+        """The next goal, or a plan without one at the end. Only the explorer's model is used."""
+        here, left = np.array(request.position), self._budget - request.travelled
+        if not len(self._ahead):
+            path = self._choose(explorer.model, here) if left > 1e-9 * self._budget else None
+            if path is None:
+                return Plan()
+            if routes.length_of(path) > left:
+                path = routes.split(path, left)[0]
+            self._ahead = path[1:]
+        route = tuple((x, y) for x, y in self._ahead.tolist())
+        # A mission sends no goal that lies behind a keep-out zone or a bend in the area's edge.
+        last = np.flatnonzero(self._ground.workspace.allows(here, self._ahead)).max(initial=0)
+        self._leg, self._ahead = np.split(self._ahead, [last + 1])
+        return Plan(route[last], route)
+
+    def path(self, position: Floats, goal: Floats) -> Floats:
+        """The (k, 2) corners from `position` to the last goal."""
+        return np.vstack([position, self._leg])
 
     @abstractmethod
-    def _choose(self, position: Floats) -> Floats | None:
-        """The next way, whatever is left of the budget."""
+    def _choose(self, model: FieldModel, position: Floats) -> Floats | None:
+        """The (k, 2) corners to drive next, `position` first, whatever is left of the budget."""
 
 
 class Lawnmower(Baseline):
@@ -48,7 +63,7 @@ class Lawnmower(Baseline):
 
     _legs: Iterator[tuple[Floats, Floats]] | None = None
 
-    def _choose(self, position: Floats) -> Floats | None:
+    def _choose(self, model: FieldModel, position: Floats) -> Floats | None:
         if self._legs is None:
             ground = self._ground
             self._legs = pairwise(lawnmower(ground.area.bounds, self._budget, position, ground))
@@ -59,31 +74,31 @@ class Lawnmower(Baseline):
 class Greedy(Baseline):
     """Drives to the place that scores highest, and then chooses again."""
 
-    def _choose(self, position: Floats) -> Floats | None:
+    def _choose(self, model: FieldModel, position: Floats) -> Floats | None:
         ground = self._ground
         places = ground.places(_PLACES)
         places = places[np.linalg.norm(places - position, axis=1) >= _SHORTEST_LEG * ground.side]
         if not len(places):
             return None
-        return ground.path(position, places[self._scores(position, places).argmax()])
+        return ground.path(position, places[self._scores(model, position, places).argmax()])
 
     @abstractmethod
-    def _scores(self, position: Floats, places: Floats) -> Floats:
+    def _scores(self, model: FieldModel, position: Floats, places: Floats) -> Floats:
         """What each place is worth to a robot at `position`."""
 
 
 class LargestVariance(Greedy):
     """Goes where the model knows least, however far that is."""
 
-    def _scores(self, position: Floats, places: Floats) -> Floats:
-        return self.model.predict(places, noise=False)[1]
+    def _scores(self, model: FieldModel, position: Floats, places: Floats) -> Floats:
+        return model.predict(places, noise=False)[1]
 
 
 class EntropyLessDistance(Greedy):
     """PyPolo's myopic rule: a reading's entropy less the distance, each scaled from 0 to 1."""
 
-    def _scores(self, position: Floats, places: Floats) -> Floats:
-        entropy = np.log(self.model.predict(places)[1])
+    def _scores(self, model: FieldModel, position: Floats, places: Floats) -> Floats:
+        entropy = np.log(model.predict(places)[1])
         distance = self._ground.distances(position[None], places)[0]
         return np.asarray(entropy / (np.ptp(entropy) or 1) - distance / (np.ptp(distance) or 1))
 

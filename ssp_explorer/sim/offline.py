@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,11 +10,11 @@ import numpy as np
 
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.workspace import Workspace
-from ssp_explorer.mission.backend import _configure
-from ssp_explorer.planning import Explorer
-from ssp_explorer.settings import SettingError, Settings
+from ssp_explorer.mission.backend import Policy
+from ssp_explorer.mission.plans import plan_with
+from ssp_explorer.settings import SPECS, SettingError, Settings
 from ssp_explorer.sim.baselines import BASELINES
-from ssp_explorer.sim.pilots import ExplorerPilot, Pilot, drive
+from ssp_explorer.sim.mission import SimulatedMission
 from ssp_explorer.sim.record import Record
 from ssp_explorer.sim.simulator import Simulator
 from ssp_explorer.sim.world import World
@@ -31,6 +32,7 @@ MISSION_SETTINGS = (
     "curiosity",
     "minimize",
     "budget",
+    "time_limit",
     "target_uncertainty",
     "return_home",
     "resolution",
@@ -41,12 +43,15 @@ FIELD_DEFAULT_HELP = {
     "area": "Where to explore, in metres: x_min,y_min,x_max,y_max or a polygon's x,y pairs. "
     "By default, the whole field.",
     "budget": f"Metres to drive. By default, {_BUDGET_SIDES} times the square root of the area "
-    "within reach.",
+    "within reach, or as far as the time limit allows if there is one.",
 }
 
 
-def fit_to_world(settings: Settings, world: World) -> Settings:
-    """Give `settings` an area and a budget where it has none, and room for the robot's radius."""
+def fit_to_world(settings: Settings, world: World, speed: float = 0.0) -> Settings:
+    """Give `settings` an area and a budget where it has none, and room for the robot's radius.
+
+    `speed` is the robot's, in m/s, by which a time limit gives the budget.
+    """
     field = world.field
     whole = field.extent if world.obstacles is None else tuple(world.area.vertices.ravel())
     corners = settings.area or whole
@@ -54,8 +59,12 @@ def fit_to_world(settings: Settings, world: World) -> Settings:
         expected = f"an area on the field, which spans {np.round(field.extent, 3).tolist()}"
         raise SettingError("area", expected, list(corners))
     settings = replace(settings, area=corners, clearance=max(settings.clearance, world.radius))
-    budget = settings.budget or _BUDGET_SIDES * world.surveyed(settings).side
-    return replace(settings, budget=budget)
+    area = Area.from_flat(corners)
+    # A mission waits while its robot is more than a leg from the area.
+    if (outside := Workspace(area).trespass(world.start)[0]) > settings.longest_leg(area.side):
+        settings = replace(settings, max_leg=outside)
+    budget = settings.budget or speed * settings.time_limit
+    return replace(settings, budget=budget or _BUDGET_SIDES * world.surveyed(settings).side)
 
 
 def run_mission(
@@ -65,42 +74,37 @@ def run_mission(
     *,
     baseline: str | None = None,
 ) -> Record:
-    """Let an `Explorer`, or one of `BASELINES`, drive the simulated robot to the mission's end.
+    """Run a mission on the simulated robot, planned by the explorer or by one of `BASELINES`.
 
-    `on_map` is called with the record each time that a map has been scored.
+    `on_map` is called with the record each time that a map has been scored. Raises
+    `ValueError` if the robot is blocked for good.
     """
     world, robot = simulator.world, simulator.robot
-    settings = fit_to_world(settings, world)
-    area = Area.from_flat(settings.area)
-    explorer = Explorer(
-        area.bounds,
-        resolution=settings.resolution or None,
-        encoder=settings.encoder,
-        seed=settings.seed,
-        minimize=settings.minimize,
-        return_home=settings.return_home,
-    )
-    _configure(explorer, settings, Workspace(area, settings.zones(), settings.clearance))
-    pilot: Pilot
-    if baseline is None:
-        pilot = ExplorerPilot(explorer, world)
-    else:
-        pilot = BASELINES[baseline](explorer.model, world.surveyed(settings), settings.budget)
-    record = Record(world, settings)
+    settings = fit_to_world(settings, world, robot.speed)
+    # This robot stops exactly at its goals, so even in a small area it can get close to home.
+    tolerance = max(Area.from_flat(settings.area).side / 10, SPECS["goal_tolerance"].minimum or 0)
+    settings = replace(settings, goal_tolerance=min(settings.goal_tolerance, tolerance))
+    policy: Policy = plan_with
+    if baseline is not None:
+        budget = min(settings.budget, robot.speed * settings.time_limit or math.inf)
+        policy = BASELINES[baseline](world.surveyed(settings), budget)
+    mission, record = SimulatedMission(simulator, settings, policy), Record(world, settings)
+    record.route = mission.navigator.track
+    grid, step = record.grid, settings.budget / _SCORED_MAPS
 
     def score_map() -> None:
-        mean, variance = explorer.model.predict_grid(record.grid.xs, record.grid.ys, noise=False)
-        record.add_map(robot.travelled, mean, variance)
+        model = mission.explorer().model
+        record.add_map(robot.travelled, *model.predict_grid(grid.xs, grid.ys, noise=False))
         if on_map is not None:
             on_map(record)
 
-    step = settings.budget / _SCORED_MAPS
-    for corners in drive(simulator, pilot):
-        record.route.extend((x, y) for x, y in corners.tolist())
+    for _ in mission.legs():
         if not record.distances or robot.travelled - record.distances[-1] >= step:
             score_map()
     if robot.travelled > record.distances[-1]:
         score_map()
+    record.seconds, record.outcome = mission.now, mission.mission.progress.outcome
+    explorer = mission.explorer()
     if settings.objective != "map" or explorer.curiosity < 1:
         record.best = explorer.best()
     return record

@@ -17,7 +17,7 @@ from ssp_explorer.sim.world import World
 class Record:
     """The route, the latest map and the error of every map so far.
 
-    MapSnapshot are (height, width) arrays on `grid`, which is the node's. An error is the RMSE over
+    Maps are (height, width) arrays on `grid`, which is the node's. An error is the RMSE over
     the standard deviation of the true field within reach: 1 is no better than its average.
     """
 
@@ -36,6 +36,8 @@ class Record:
         self.distances: list[float] = []
         self.errors: list[float] = []
         self.best: Best | None = None  # of a mission that seeks
+        self.seconds = 0.0  # that an offline mission took, by the simulated clock
+        self.outcome: str | None = None  # how it ended
         self._minimize = settings.minimize
         spread = float(np.nanstd(truth))
         # A field that is constant, give or take rounding, is scored in its own units.
@@ -53,9 +55,10 @@ class Record:
         """The outcome, in a few lines."""
         scored = np.isfinite(self.truth)
         covered = np.mean(np.abs(self.mean - self.truth)[scored] <= Z95 * self.std[scored])
+        ending = f" in {self.seconds:.0f} s; {self.outcome}" if self.outcome else ""
         text = (
             f"Field:     {self.name}, standard deviation {np.nanstd(self.truth):.4g}\n"
-            f"Driven:    {self.distances[-1]:.1f} m\n"
+            f"Driven:    {self.distances[-1]:.1f} m{ending}\n"
             f"Map error: {self.errors[0]:.2f} at first, {self.errors[-1]:.2f} at the end "
             "(RMSE over the field's standard deviation)\n"
             f"Coverage:  the 95% intervals hold {covered:.0%} of the true field"

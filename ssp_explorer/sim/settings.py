@@ -50,3 +50,7 @@ class SimSettings:
             object.__setattr__(self, name, spec.coerce(name, getattr(self, name)))
         if len(self.start) not in (0, 2):
             raise SettingError("start", "two numbers: x, y", list(self.start))
+
+    def speed_on(self, side: float) -> float:
+        """The speed in m/s on ground whose area has the square root `side`."""
+        return self.speed or self.rate * side / READINGS_PER_SIDE

@@ -6,7 +6,7 @@ import numpy as np
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.sim.robot import Robot
-from ssp_explorer.sim.settings import READINGS_PER_SIDE, SimSettings
+from ssp_explorer.sim.settings import SimSettings
 from ssp_explorer.sim.world import World
 
 
@@ -21,8 +21,7 @@ class Simulator:
         self.field = self.world.field
         self.rate = settings.rate  # Hz
         self.noise = settings.noise * self.field.spread  # in the field's units
-        speed = settings.speed or self.rate * self.world.ground.side / READINGS_PER_SIDE
-        self.robot = Robot(self.world.start, speed)
+        self.robot = Robot(self.world.start, settings.speed_on(self.world.ground.side))
         self._random = np.random.default_rng(seed)
 
     def advance(self, seconds: Floats) -> tuple[Floats, Floats]:

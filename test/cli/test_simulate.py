@@ -34,6 +34,12 @@ def test_compare_runs_the_baselines_on_a_map(tmp_path, capsys):
     assert imread(tmp_path / "simulation.png").std() > 0.1
 
 
+def test_a_time_limit_ends_the_mission(tmp_path, capsys):
+    options = ["--speed", "2", "--budget", "500", "--time-limit", "20", "--out", str(tmp_path)]
+    assert main(["simulate", *options]) == 0
+    assert "the time is up" in capsys.readouterr().out
+
+
 def test_a_constant_field_is_mapped_exactly(tmp_path, capsys):
     field = tmp_path / "flat.npz"
     np.savez(field, values=np.full((5, 5), 7.0), cell_size=2)

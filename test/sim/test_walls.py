@@ -62,7 +62,7 @@ def test_a_map_or_a_start_without_room_is_refused(tmp_path):
 
 @pytest.mark.parametrize("baseline", [None, *BASELINES])
 @pytest.mark.slow
-def test_every_pilot_keeps_off_the_walls_and_within_the_budget(rooms, baseline):
+def test_every_policy_keeps_off_the_walls_and_within_the_budget(rooms, baseline):
     simulator = Simulator(SimSettings(speed=2), world=rooms)
     record = run_mission(simulator, Settings(budget=25, grid_size=24), baseline=baseline)
     assert keeps_off_the_walls(rooms, record.route)

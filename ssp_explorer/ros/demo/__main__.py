@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     """Start both nodes, follow the mission to its end, and report."""
     sim_settings, settings = simulate.read_options(args)
     world = World.load(sim_settings)  # fails here on what would stop the simulator node
-    settings = fit_to_world(settings, world)
+    settings = fit_to_world(settings, world, sim_settings.speed_on(world.ground.side))
     record = Record(world, settings)
     make_folder(args.out)
 

@@ -7,7 +7,7 @@ import pytest
 from rooms import save_map, save_rooms
 
 from ssp_explorer.sim import SimSettings, Simulator
-from ssp_explorer.sim.navigator import Arrival, Navigator
+from ssp_explorer.sim.nav2 import Arrival, Nav2Model
 from ssp_explorer.sim.world import Refusal
 
 STEP = 0.1
@@ -17,7 +17,7 @@ class Drive:
     def __init__(self, path, start=(2, 1)):
         simulator = Simulator(SimSettings(map=str(path), start=start, speed=1))
         self.robot, self.now = simulator.robot, 0.0
-        self.navigator = Navigator(simulator.world, self.robot)
+        self.navigator = Nav2Model(simulator.world, self.robot)
 
     def to(self, x, y, heading=0.0, seconds=math.inf):
         self.navigator.go(np.array([x, y], dtype=float), heading)
