@@ -5,10 +5,10 @@ BIN := $(VENV)/bin
 JOBS := 4
 # ROS installations register pytest plugins of their own, which break with other pytest versions.
 # Without a bytecode cache, every node that a test starts would compile scipy again.
-PYTEST := OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \
+PYTEST = OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \
   $(BIN)/python -m pytest -p pytest_timeout
 
-.PHONY: benchmark demo test test-gazebo lint setup clean
+.PHONY: benchmark demo test test-gazebo test-kilted lint setup clean
 
 # Run the node against the simulator, and draw the result.
 demo:
@@ -22,6 +22,13 @@ test: setup
 test-gazebo: setup
 	@tools/setup_gazebo.sh $(VENV)
 	$(PYTEST) -o pythonpath=". test test/ros" -s test/gazebo $(ARGS)
+
+# One short mission on the wheels of ROS 2 Kilted, in an environment of their own.
+test-kilted: BIN := .venv-kilted-wheels/bin
+test-kilted:
+	$(if $(ROS_DISTRO),$(error The wheels cannot be used with ROS $(ROS_DISTRO) sourced))
+	@tools/setup_kilted.sh .venv-kilted-wheels
+	$(PYTEST) -p no:cacheprovider test/ros/test_node_survey.py $(ARGS)
 
 # Time the API beside its peers, each command, and the node.
 benchmark: setup

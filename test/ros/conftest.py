@@ -5,19 +5,24 @@ from unittest import mock
 
 import pytest
 
-_MISSING = [name for name in ("rclpy", "nav2_msgs") if find_spec(name) is None]
+_WITHOUT_NAV2 = {"test_node_survey.py"}  # also runs where no interfaces have been generated
 _numbers = itertools.count()
 _SHARES = 9  # of the spare domains; each has two, as one of them may be the user's own
 
 
+def _missing(path):
+    needed = ["rclpy"] if path.name in _WITHOUT_NAV2 else ["rclpy", "nav2_msgs"]
+    return " and ".join(name for name in needed if find_spec(name) is None)
+
+
 class SkippedModule(pytest.Module):
     def collect(self):
-        pytest.skip(f"{self.name} needs {' and '.join(_MISSING)}", allow_module_level=True)
+        pytest.skip(f"{self.name} needs {_missing(self.path)}", allow_module_level=True)
 
 
 def pytest_pycollect_makemodule(module_path, parent):
     """Without ROS, report each module here as skipped instead of importing it."""
-    return SkippedModule.from_parent(parent, path=module_path) if _MISSING else None
+    return SkippedModule.from_parent(parent, path=module_path) if _missing(module_path) else None
 
 
 def isolated_environment():

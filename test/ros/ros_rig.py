@@ -12,7 +12,6 @@ from pathlib import Path
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
-from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import OccupancyGrid, Odometry
 from nav_msgs.msg import Path as PathMessage
 from rcl_interfaces.srv import SetParameters
@@ -178,6 +177,9 @@ class Robot:
     """
 
     def __init__(self, node):
+        from nav2_msgs.action import NavigateToPose  # The rig itself works without Nav2's messages.
+
+        self._action = NavigateToPose
         self.position, self.frame = (1.0, 1.0), "map"
         self.reading, self.topic = Temperature(temperature=20.0), "measurement"
         self.script, self.goals, self.cancelled = [], [], 0
@@ -220,7 +222,7 @@ class Robot:
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle):
-        result, word = NavigateToPose.Result(), self.script.pop(0) if self.script else None
+        result, word = self._action.Result(), self.script.pop(0) if self.script else None
         if word == "arrive":
             self.position = point_of(handle.request.pose)
             handle.succeed()
