@@ -63,8 +63,15 @@ def rig(port, tmp_path, monkeypatch):
     context.try_shutdown()
 
 
+def test_the_node_hears_the_robot_and_drives_it():
+    """A process that has been a server's client discovers nobody else, so this takes its own."""
+    options = ["-q", "-p", "no:cacheprovider", "-o", "python_functions=check_*"]
+    run = subprocess.run([sys.executable, "-m", "pytest", __file__, *options], capture_output=True)
+    assert run.returncode == 0 and b" passed" in run.stdout, run.stdout.decode()
+
+
 @pytest.mark.parametrize("named_by", ["environment", "profile"])
-def test_the_node_hears_the_robot_and_drives_it(rig, port, monkeypatch, named_by):
+def check_the_node_hears_the_robot_and_drives_it(rig, port, monkeypatch, named_by):
     if named_by == "profile":
         if os.environ.get("ROS_DISTRO", "jazzy") > "jazzy":
             pytest.skip("the profile is written for Fast DDS 2")
