@@ -7,6 +7,7 @@ a best-effort, volatile subscription, or where it was chosen to match the peer.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -45,6 +46,7 @@ class Mailbox(ReentrantCallbackGroup):
     """A subscription whose messages wait until they are collected, unless it is `prompt`.
 
     Waking the executor costs ten times what a message does, so fast topics should not wake it.
+    During a callback, `age` is the seconds that the message waited, if the middleware tells.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Mailbox(ReentrantCallbackGroup):
     ) -> None:
         super().__init__()
         self.prompt = False
+        self.age: float | None = None
         self._callback, self._depth = callback, qos.depth
         self._subscription = subscribe(node, kind, topic, self._on_message, qos, self)
 
@@ -61,15 +64,17 @@ class Mailbox(ReentrantCallbackGroup):
 
     def collect(self) -> None:
         """Call back with each message that is waiting."""
-        subscription = self._subscription
-        with subscription.handle:
+        handle, kind = self._subscription.handle, self._subscription.msg_type
+        with handle:
             for _ in range(self._depth):
-                if (
-                    taken := subscription.handle.take_message(subscription.msg_type, False)
-                ) is None:
+                if (taken := handle.take_message(kind, False)) is None:
                     break
-                self._callback(taken[0])
+                message, info = taken
+                received = info["received_timestamp"]  # on the system's clock, or else zero
+                self.age = max(time.time_ns() - received, 0) * 1e-9 if received else None
+                self._callback(message)
 
     def _on_message(self, message: Any) -> None:
+        self.age = None
         self._callback(message)
         self.collect()

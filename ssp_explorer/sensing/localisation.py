@@ -32,7 +32,8 @@ class Localisation:
         """Forget every transform."""
         self.trajectory = Trajectory()
         self._fixed: Transform | None = None  # the transform, if it holds at all times
-        self._newest = -math.inf  # the stamp of the last one that was received
+        self._newest = -math.inf  # the stamp of tf's newest transform
+        self._taken = -math.inf  # the time up to which they have been taken in
         self._doubted = NO_POSES
 
     def update(self, robot: Trajectory) -> None:
@@ -40,12 +41,14 @@ class Localisation:
         frames, frame = self._frames, robot.poses.frame
         newest = frames.lookup(frame, None) if frames else IDENTITY
         self._fixed = newest if newest and newest.stamp is None else None
-        if not (frames and newest) or newest.stamp is None or newest.stamp == self._newest:
+        if not (frames and newest) or newest.stamp is None:
             return
         if newest.stamp < self._newest:  # tf has been cleared since.
             self.clear()
-        new, self._newest = Poses.of_frame(frames, frame, self._newest), newest.stamp
-        self._filter(self.trajectory.poses[-1:] + self._doubted + new, robot)
+        self._newest, until = newest.stamp, min(newest.stamp, robot.poses.time[-1] + _AHEAD)
+        if until > self._taken:
+            new, self._taken = Poses.of_frame(frames, frame, self._taken, until), until
+            self._filter(self.trajectory.poses[-1:] + self._doubted + new, robot)
 
     def at(self, poses: Poses, overdue: Bools) -> Floats:
         """The (n, 3) positions of `poses` in the global frame, or NaN where that is unknown.

@@ -145,7 +145,7 @@ class Synchronizer:
             self._localisation.update(self.trajectory)
         readings = self._place_waiting(now) if len(self._waiting) else NO_READINGS
         if len(poses):
-            oldest = min(poses.time[-1], now) - self._history
+            oldest = poses.time[-1] - self._history
             self.trajectory.forget(oldest)
             self._localisation.trajectory.forget(oldest)
         return readings

@@ -43,9 +43,10 @@ class Poses:
         return cls(time, np.column_stack([points, np.zeros(len(points))]))
 
     @classmethod
-    def of_frame(cls, frames: Frames, frame: str, after: float) -> Poses:
-        """The poses of `frame` in the global frame, at each of tf's stamps after `after`."""
+    def of_frame(cls, frames: Frames, frame: str, after: float, until: float = np.inf) -> Poses:
+        """The poses of `frame` in the global frame, at each of tf's stamps in a span of time."""
         times = frames.stamps(frame, after)
+        times = times[times <= until]
         poses = cls(times, *frames.at(frame, times))
         return poses[poses.known]
 

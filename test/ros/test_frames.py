@@ -52,6 +52,28 @@ def test_a_static_transform_never_ages(buffer):
     assert buffer.asked == [("map", "odom", 0)]
 
 
+def test_every_stamp_between_a_frame_and_the_global_one_is_listed_until_tf_restarts(buffer):
+    node = Mock()
+    node.get_clock().now().nanoseconds = 0
+    buffer.set_transform = Mock()
+    frames = TfFrames(node, "map", 30)
+    frames.lookup("odom", None)
+
+    def receive(parent, child, *seconds):
+        for second in seconds:
+            transform = TransformStamped(child_frame_id=child)
+            transform.header.frame_id, transform.header.stamp.sec = parent, second
+            frames._take("tf", SimpleNamespace(transforms=[transform]))
+
+    receive("earth", "map", 99)
+    receive("map", "odom", 100, 102)
+    receive("odom", "base_link", 101, 102, 103)
+    assert frames.stamps("odom", -math.inf).tolist() == [100, 102]
+    assert frames.stamps("base_link", 100).tolist() == [101, 102, 103]
+    receive("map", "odom", 1)
+    assert frames.stamps("base_link", -math.inf).tolist() == [1]
+
+
 def test_a_broken_or_missing_transform_is_unknown(buffer):
     frames = TfFrames(Mock(), "map", 30)
     buffer.message.transform.translation.x = math.nan

@@ -1,17 +1,23 @@
 """The inputs through real rclpy, and through real tf2_ros where it is installed."""
 
 import math
+import os
 import sys
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
+import rclpy
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist
 from inputs_bench import LATCHED, TF2_STAND_IN, Bench
 from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import BatteryState, NavSatFix
+from std_msgs.msg import Float64
 
 from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.ros.inputs.topics import Topic, seconds
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import SettingError, Settings
 
@@ -232,6 +238,25 @@ def test_no_datum_is_guessed_for_a_robot_that_takes_goals(start):
 def test_a_datum_with_its_numbers_swapped_is_refused(start):
     with pytest.raises(SettingError, match="latitude comes first"):
         start(area_latlon=BOX, datum=[-80.54, 43.47])
+
+
+def test_a_message_without_a_stamp_is_dated_by_its_arrival(ros_context):
+    node = rclpy.create_node("unstamped", context=ros_context, namespace=f"/bare_{os.getpid()}")
+    publisher, arrivals = node.create_publisher(Float64, "level", 10), []
+    topic = Topic(node, "level", partial(seconds, node), lambda time, _: arrivals.append(time))
+    executor = SingleThreadedExecutor(context=ros_context)
+    executor.add_node(node)
+    while not publisher.get_subscription_count():
+        topic.update()
+    for _ in range(2):  # The first shows whether the middleware records arrivals.
+        sent, count = seconds(node), len(arrivals)
+        publisher.publish(Float64())
+        executor.spin_once(timeout_sec=0.2)
+        collected = seconds(node)
+        while len(arrivals) == count:
+            topic.update()
+    node.destroy_node()
+    assert sent <= arrivals[-1] <= collected
 
 
 def test_a_1_khz_sensor_builds_no_backlog(start):

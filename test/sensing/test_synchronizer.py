@@ -1,6 +1,7 @@
 import math
 from dataclasses import astuple
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -61,6 +62,15 @@ def test_the_trajectory_is_bounded_and_follows_a_restarted_clock():
     assert len(synchronizer.trajectory.poses) < 35
     synchronizer.add_poses(pose(3.0, 1, 1))
     assert synchronizer.position(3.0).tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_transforms_do_not_pile_up_without_poses_or_on_another_clock(offset):
+    frames = RecordedFrames(offset + np.arange(500), np.zeros((500, 3)))
+    frames.at = Mock(wraps=frames.at)
+    synchronizer, _ = driven(2, frames, "odom")
+    synchronizer.place(500)
+    assert sum(len(call.args[1]) for call in frames.at.call_args_list) < 40
 
 
 def test_a_clock_jumps_by_going_back_or_by_outrunning_any_simulation():

@@ -33,7 +33,7 @@ def load_type(name: str) -> Any:
 
 
 class Topic:
-    """Calls back with the time and the message. `accepted` limits the types, unless it is empty."""
+    """Calls back with each message and the time of its arrival. `accepted` may limit the types."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class Topic:
                 self._mailbox = Mailbox(
                     self._node, kind, self._relative, self._on_message, SENSOR_QOS
                 )
-                self._mailbox.prompt = True
+                self._mailbox.prompt = self._simulated
                 return
 
     def silence(self, now: float, timeout: float) -> str | None:
@@ -78,8 +78,17 @@ class Topic:
         unpublished = "" if self.type_name else ": it has no publisher"
         return self.error or f"{self.name} is silent{unpublished}"
 
+    @property
+    def _simulated(self) -> bool:
+        return bool(self._node.get_clock().ros_time_is_active)
+
     def _on_message(self, message: Any) -> None:
-        if self._mailbox:  # without a stamp, only its arrival tells when a message is from
-            self._mailbox.prompt = stamp_of(message) is None
-        self.last_received = self._clock()
-        self._callback(self.last_received, message)
+        assert self._mailbox
+        arrival = self.last_received = self._clock()
+        # Without a stamp, only its arrival tells when a message is from. If the middleware does
+        # not record that on the node's clock, then the executor must be woken to see it.
+        unstamped, age = stamp_of(message) is None, self._mailbox.age
+        self._mailbox.prompt = unstamped and (age is None or self._simulated)
+        if unstamped and age and not self._mailbox.prompt:
+            arrival -= age
+        self._callback(arrival, message)
