@@ -55,6 +55,7 @@ class Mailbox(ReentrantCallbackGroup):
         super().__init__()
         self.prompt = False
         self.age: float | None = None
+        self._dated = False  # whether the middleware records when a message arrives
         self._callback, self._depth = callback, qos.depth
         self._subscription = subscribe(node, kind, topic, self._on_message, qos, self)
 
@@ -65,13 +66,16 @@ class Mailbox(ReentrantCallbackGroup):
     def collect(self) -> None:
         """Call back with each message that is waiting."""
         handle, kind = self._subscription.handle, self._subscription.msg_type
+        now = time.time_ns()
         with handle:
             for _ in range(self._depth):
                 if (taken := handle.take_message(kind, False)) is None:
                     break
                 message, info = taken
-                received = info["received_timestamp"]  # on the system's clock, or else zero
-                self.age = max(time.time_ns() - received, 0) * 1e-9 if received else None
+                # Some middlewares give zero for this, and some the time at which it is taken.
+                received = info["received_timestamp"]
+                self._dated |= 0 < received < now
+                self.age = max(time.time_ns() - received, 0) * 1e-9 if self._dated else None
                 self._callback(message)
 
     def _on_message(self, message: Any) -> None:
