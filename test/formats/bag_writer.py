@@ -36,6 +36,8 @@ def build(kind, values, ros1=False):
             fields[name] = values.get(name, "" if detail[0] == "string" else 0)
         elif node == Nodetype.ARRAY:
             fields[name] = np.zeros(detail[1])
+        elif detail[0][0] == Nodetype.BASE:
+            fields[name] = np.array(values.get(name, []), dtype=detail[0][1][0])
         else:
             fields[name] = [build(detail[0][1], each, ros1) for each in values.get(name, [])]
     return types.types[kind](**fields)

@@ -10,6 +10,7 @@ from ssp_explorer.formats.bag import Topics, add_options, is_bag, read_bag
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.readings import Readings
 from ssp_explorer.sensing.messages import make_reader
+from ssp_explorer.sensing.synchronizer import INVALID, UNPLACED
 from ssp_explorer.settings import Settings
 
 pytest.importorskip("rosbags")
@@ -28,7 +29,7 @@ from bag_writer import (
     write,
 )
 
-from ssp_explorer.formats.bag.replay import INVALID, UNPLACED
+from ssp_explorer.formats.bag import replay
 
 HERE = Datum(43.47, -80.54)
 # The robot drives along x at 1 m/s, and every reading is the x at which it was taken.
@@ -66,8 +67,9 @@ def check(path, topics=None, shift=(0, 0), count=None, **settings):
     return source
 
 
-@pytest.fixture
-def bag(tmp_path):
+@pytest.fixture(params=[replay.BLOCK_BYTES, 5000], ids=["one block", "many blocks"])
+def bag(tmp_path, request, monkeypatch):
+    monkeypatch.setattr(replay, "BLOCK_BYTES", request.param)
     return lambda *rows: write(tmp_path / "run", [row for part in rows for row in part])
 
 
@@ -204,6 +206,66 @@ def test_a_simulation_that_restarts(bag):
     track = [(EPOCH + t + at, "/odom", odometry(1 + t, t, 0)) for at in (0, 13) for t in POSED]
     values = [(EPOCH + t + at, "/temp", temperature(1 + t, t)) for at in (0, 13) for t in READ]
     check(bag(track, values), count=2 * len(READ))
+
+
+@pytest.mark.parametrize("source", ["odometry", "tf"])
+@pytest.mark.parametrize("delay", [-0.3, 0, 0.3])
+def test_tf_restarts_with_the_simulation(bag, source, delay):
+    rows = []
+    for at, y in ((0, 3), (14, 7)):
+        rows += [(EPOCH + t + at, "/temp", temperature(1 + t, y)) for t in READ]
+        rows += [(EPOCH + t + at + delay, "/tf", tf(1 + t, "map", "odom", 0, y)) for t in POSED]
+        for t in POSED:
+            if source == "tf":
+                rows.append((EPOCH + t + at, "/tf", tf(1 + t, "odom", "base_link", t, 0)))
+            else:
+                rows.append((EPOCH + t + at, "/odom", odometry(1 + t, t, 0)))
+    _, places, values = load(bag(rows))
+    settled = places[:, 0] > 0.5  # Before that, some topics have restarted and some have not.
+    expected = np.column_stack([2 * READ[2:], values[settled]])
+    np.testing.assert_allclose(places[settled], expected, atol=1e-3)
+
+
+def test_a_static_transform_holds_until_it_is_replaced(bag):
+    mounts = links("base_link", "probe", lambda t: (0, t), [1, 6.1], "/tf_static")
+    _, places, values = load(bag(poses(), readings(frame="probe", late=0), mounts))
+    assert set(places[values < 6, 1]) == {1} and set(places[values > 6.1, 1]) == {6.1}
+
+
+def test_a_sensor_that_moves_on_the_robot(bag):
+    boom = links("base_link", "probe", lambda t: (0, t / 10))
+    _, places, values = load(bag(poses(), readings(late=0), boom), sensor_frame="probe")
+    np.testing.assert_allclose(places[values > 1, 1], values[values > 1] / 10, atol=0.05)
+
+
+def test_tf_with_a_localiser_that_is_slow_and_dated_ahead(bag):
+    ahead = [(EPOCH + t, "/tf", tf(EPOCH + t + 1, "map", "odom", 0, 4)) for t in range(-1, 13)]
+    check(bag(readings(), ahead, links("odom", "base_link", lambda t: (t, 0))), shift=(0, 4))
+
+
+def test_readings_have_their_time_and_invalid_ones_their_position(bag):
+    settings = Settings(valid_range=(0, 10))
+    batches = read_bag(bag(poses(), readings()), settings, Topics()).batches
+    found = Readings.concatenate(batch for batch, _ in batches)
+    for column in (found.time - EPOCH, found.position[:, 0], found.raw):
+        np.testing.assert_allclose(column, READ, atol=1e-5)
+    assert (found.valid == (found.raw <= 10)).all()
+
+
+def test_an_item_of_an_array_whose_length_varies(bag):
+    rows = [
+        (EPOCH + t, "/all", ("std_msgs/msg/Float64MultiArray", {"data": [9, t, 9][: index % 4]}))
+        for index, t in enumerate(READ)
+    ]
+    assert check(bag(poses(), rows), Topics("/all.data[1]"), count=24).dropped == {INVALID: 24}
+
+
+def test_a_faulty_definition_of_an_unused_topic_does_no_harm(tmp_path):
+    other = [(EPOCH, "/fix", fix(EPOCH, 1, 1))]
+    path = write(tmp_path / "run", poses() + readings() + other, "SQLITE3")
+    change = "UPDATE message_definitions SET encoded_message_definition = '?'"
+    sql(path, f"{change} WHERE topic_type LIKE '%NavSatFix'")
+    check(path, Topics(pose="odom"))
 
 
 def test_a_choice_is_asked_for_or_follows_the_namespace(bag):

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from rosbags import rosbag2
+import numpy as np
+from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Connection
 
+from ssp_explorer.formats.bag.decoding import Decoder, Group
+from ssp_explorer.formats.bag.definitions import Definitions
 from ssp_explorer.formats.bag.paths import format_of, resolve, storage_files
-from ssp_explorer.formats.bag.ros1 import ChunkReader
-from ssp_explorer.formats.bag.types import Definitions
 
+BLOCK_BYTES = 8 << 20
+SAMPLE_BYTES = 64 << 10  # for a look at the first few messages
+_MESSAGE_OVERHEAD = 256  # bytes that a message takes in memory, beyond its own
 _REPAIRS = {".bag": "rosbag reindex", ".mcap": "mcap recover", ".db3": "sqlite3 FILE .recover"}
 
 
@@ -56,31 +58,43 @@ class Bag:
         except ValueError:
             return {}
 
-    def first(self, topic: str, count: int, start: float = 0.0) -> list[tuple[float, Any]]:
-        """Up to `count` recording times and messages, from the time `start`."""
-        return [row[1:] for row in islice(self.messages([topic], start), count)]
+    def first(self, topic: str) -> tuple[float, Any]:
+        """Return the first recording time and message of a topic."""
+        connection, nanoseconds, raw = next(self._records([topic], 0.0))
+        return nanoseconds * 1e-9, self._decoder(connection).message(raw)
 
-    def messages(
-        self, topics: Collection[str], start: float = 0.0, containing: bytes = b""
-    ) -> Iterator[tuple[str, float, Any]]:
-        """Topics, recording times and messages, in the order recorded.
+    def blocks(
+        self,
+        topics: Collection[str],
+        start: float = 0.0,
+        size: int = BLOCK_BYTES,
+        containing: bytes = b"",
+    ) -> Iterator[dict[str, list[Group]]]:
+        """Yield the messages of each of `topics`, for one stretch of the recording after another.
 
-        Only those whose bytes hold `containing` are decoded and given.
+        A block takes about `size` bytes. It has an empty list for a topic without messages.
+        With `containing`, only the messages that hold those bytes are decoded and given.
         """
-        connections = self._connections(topics)
-        decoders = {connection.id: self._decoder(connection) for connection in connections}
-        for connection, nanoseconds, raw in self._records(connections, start):
-            if containing and containing not in raw:
-                continue
-            try:
-                message = decoders[connection.id](raw)
-            except Exception:
-                raise ValueError(
-                    f"a message on {connection.topic} does not match the definition of "
-                    f"{connection.msgtype}: the bag is damaged, or --msg must name the version "
-                    "that was recorded"
-                ) from None
-            yield connection.topic, nanoseconds * 1e-9, message
+        decoders = {each.id: self._decoder(each) for each in self._connections(topics)}
+        records = self._records(topics, start)
+        if containing:
+            records = (record for record in records if containing in record[2])
+        while True:
+            times: dict[int, list[int]] = {key: [] for key in decoders}
+            raws: dict[int, list[bytes]] = {key: [] for key in decoders}
+            room = size
+            for connection, nanoseconds, raw in records:
+                times[connection.id].append(nanoseconds)
+                raws[connection.id].append(raw)
+                room -= len(raw) + _MESSAGE_OVERHEAD
+                if room <= 0:
+                    break
+            if room == size:
+                return
+            block: dict[str, list[Group]] = defaultdict(list)
+            for key, decoder in decoders.items():
+                block[decoder.topic] += decoder.groups(raws[key], np.array(times[key]) * 1e-9)
+            yield block
 
     def _open(self, files: list[Path], definitions: Path | None) -> None:
         path = self.path
@@ -107,9 +121,13 @@ class Bag:
         self._definitions = Definitions(path, definitions, recent)
 
     def _make_reader(self) -> Any:
+        """Return the reader that `AnyReader` would wrap.
+
+        `AnyReader` itself refuses a whole bag for a faulty definition of a topic that is not used.
+        """
         path = self.path
         if self._format == ".bag":
-            return ChunkReader(path)
+            return rosbag1.Reader(path)
         # rosbags goes by the suffix, and puts the path into a URI unescaped.
         if set(str(path)) & set("?#%") or (path.is_file() and path.suffix != self._format):
             path = Path(self._stack.enter_context(TemporaryDirectory()), f"bag{self._format}")
@@ -119,14 +137,15 @@ class Bag:
     def _connections(self, topics: Collection[str]) -> list[Connection]:
         return [each for each in self._reader.connections if each.topic in topics and each.msgcount]
 
-    def _decoder(self, connection: Connection) -> Callable[[bytes], Any]:
+    def _decoder(self, connection: Connection) -> Decoder:
         if connection.msgtype != self.types[connection.topic]:
             raise ValueError(f"{connection.topic} has messages of more than one type")
         store = self._definitions.store(connection)
-        decode = store.deserialize_ros1 if self._format == ".bag" else store.deserialize_cdr
-        return partial(decode, typename=connection.msgtype)
+        return Decoder(store, connection.msgtype, connection.topic, ros1=self._format == ".bag")
 
-    def _records(self, connections: list[Connection], start: float) -> Iterator[Any]:
+    def _records(self, topics: Collection[str], start: float) -> Iterator[Any]:
+        """Yield connections, nanoseconds and bytes, in the order recorded."""
+        connections = self._connections(topics)
         if not connections:
             return  # rosbags would give every topic.
         expected, count = sum(connection.msgcount for connection in connections), 0

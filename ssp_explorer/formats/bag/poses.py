@@ -5,27 +5,29 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from os.path import commonprefix
-from typing import Any
 
-from ssp_explorer.formats.bag.file import Bag
+import numpy as np
+
+from ssp_explorer.formats.bag import series
+from ssp_explorer.formats.bag.file import SAMPLE_BYTES, Bag
 from ssp_explorer.formats.bag.sensor import COMMON
 from ssp_explorer.formats.bag.transforms import TransformTree
 from ssp_explorer.geometry.geodesy import Datum
-from ssp_explorer.sensing.fixes import choose_datum
-from ssp_explorer.sensing.messages import FIX_TYPE, POSE_TYPES, fix_of, frame_of
-from ssp_explorer.sensing.mount import base_frames
+from ssp_explorer.sensing.fixes import choose_datum, has_fix
+from ssp_explorer.sensing.messages import FIX_TYPE, POSE_TYPES, frame_of
+from ssp_explorer.sensing.mount import base_frames, find_mount
 from ssp_explorer.settings import Settings
 
 _TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _DEGREES = (("latitude", "lat"), ("longitude", "lon", "lng", "long"))
 _NOT_THE_ROBOT = re.compile("goal|initialpose|setpoint|target|waypoint|home|origin", re.IGNORECASE)
+_FIXES = 100  # that are enough to choose a datum
 _SURVEYED = 2000  # tf messages that are taken to show its tree, but for a late global frame
 
 
 @dataclass(frozen=True)
-class Poses:
+class PoseSource:
     """A topic of poses, a topic of fixes (with `degrees`), or tf (with `base`)."""
 
     topic: str
@@ -36,6 +38,9 @@ class Poses:
     datum: Datum | None = None
     tf: str = ""  # topics, if the bag has them
     tf_static: str = ""
+    bodies: tuple[str, ...] = ()  # the frames that the poses may be of; fixes have none
+    chain: tuple[str, ...] = ()  # the frames whose links in tf lead into the global frame
+    moving_mount: bool = False  # whether tf may move the sensor on the robot
 
     def describe(self) -> str:
         """The source and the frame, in a few words."""
@@ -53,7 +58,7 @@ def namespace(topic: str) -> str:
     return first if slash else ""
 
 
-def choose_poses(bag: Bag, settings: Settings, sensor: str, wanted: str, frame: str) -> Poses:
+def choose_poses(bag: Bag, settings: Settings, sensor: str, wanted: str, frame: str) -> PoseSource:
     """The source called `wanted`, or else the best for the topic `sensor`. `frame` may be empty."""
     topic = bag.find(wanted) if wanted else ""
     if topic is None:
@@ -61,7 +66,7 @@ def choose_poses(bag: Bag, settings: Settings, sensor: str, wanted: str, frame: 
     # Settings cannot tell a default from the same name given, but any other name was given.
     frame = frame or settings.global_frame * (settings.global_frame != Settings.global_frame)
     search = _Search(bag, settings, sensor, topic, frame.lstrip("/"))
-    return replace(search.named(topic) if topic else search.best(), **search.tf_topics)
+    return search.with_tf(search.named(topic) if topic else search.best())
 
 
 class _Search:
@@ -73,9 +78,21 @@ class _Search:
         self._tf, self._static = (self._tf_topic(topic or sensor, end) for end in ("", "_static"))
         if topic and bag.types[topic] in _TF_TYPES:
             self._tf = topic
-        self.tf_topics: dict[str, Any] = {"tf": self._tf, "tf_static": self._static}
 
-    def named(self, topic: str) -> Poses:
+    def with_tf(self, poses: PoseSource) -> PoseSource:
+        """Add what tf has to tell about these poses and the sensor's mount."""
+        if poses.degrees:
+            return poses
+        poses = replace(poses, tf=self._tf, tf_static=self._static)
+        if poses.base or poses.frame != poses.global_frame:
+            ends = poses.base or poses.frame, poses.global_frame
+            poses = replace(poses, chain=tuple(f for end in ends for f in self._tree.ancestry(end)))
+        if named := self._settings.sensor_frame:
+            mount = find_mount(self._tree, poses.bodies, named, "", ())
+            poses = replace(poses, moving_mount=mount is None or mount.stamp is not None)
+        return poses
+
+    def named(self, topic: str) -> PoseSource:
         kind = self._bag.types[topic]
         if kind in _TF_TYPES:
             return self._required_tf()
@@ -84,7 +101,7 @@ class _Search:
         if kind in POSE_TYPES:
             return self._framed(self._poses(topic))
         if not self._degrees(topic):
-            self._bag.first(topic, 1)  # This tells of a missing definition.
+            self._bag.first(topic)  # This tells of a missing definition.
             raise ValueError(
                 f"--pose: {topic} has type {kind}: expected one of {', '.join(POSE_TYPES)}, "
                 f"tf, or a message with latitude and longitude. {self._bag.listing()}"
@@ -93,7 +110,7 @@ class _Search:
             raise ValueError(f"{topic} never has a steady fix: choose other poses with --pose")
         return fixes
 
-    def best(self) -> Poses:
+    def best(self) -> PoseSource:
         if self._settings.robot_frame:
             return self._required_tf()
         if own := self._fixes(self._sensor):
@@ -126,11 +143,11 @@ class _Search:
             f"TOPIC, or --robot-frame FRAME for tf. {self._bag.listing()}"
         )
 
-    def _only(self, group: list[Poses]) -> Poses:
+    def _only(self, group: list[PoseSource]) -> PoseSource:
         """The one that is nearest the sensor by name, then in the global frame, then filtered."""
         parts = self._sensor.split("/")[:-1]
 
-        def rank(poses: Poses) -> tuple[int, bool, bool]:
+        def rank(poses: PoseSource) -> tuple[int, bool, bool]:
             shared = len(commonprefix([parts, poses.topic.split("/")[:-1]]))
             return shared, poses.frame == self._goal, "filtered" in poses.topic
 
@@ -142,8 +159,10 @@ class _Search:
             )
         return best[0]
 
-    def _poses(self, topic: str) -> Poses:
-        return Poses(topic, frame_of(self._bag.first(topic, 1)[0][1]), datum=self._datum)
+    def _poses(self, topic: str) -> PoseSource:
+        _, message = self._bag.first(topic)
+        bodies = base_frames(getattr(message, "child_frame_id", ""), namespace(topic))
+        return PoseSource(topic, frame_of(message), datum=self._datum, bodies=tuple(bodies))
 
     def _degrees(self, topic: str) -> tuple[str, ...]:
         kind = self._bag.types[topic]
@@ -152,23 +171,27 @@ class _Search:
         names = [next((n for n in real if n.lower() in usual), "") for usual in _DEGREES]
         return tuple(names) if all(names) else ()
 
-    def _fixes(self, topic: str) -> Poses | None:
+    def _fixes(self, topic: str) -> PoseSource | None:
         if not (degrees := self._degrees(topic)):
             return None
-        fixes = (fix_of(message, degrees) for _, _, message in self._bag.messages([topic]))
-        datum = choose_datum(self._settings, list(islice(filter(None, fixes), _SURVEYED)))
-        return datum and Poses(topic, degrees=degrees, datum=datum)
+        fixes = np.empty((0, 2))
+        for block in self._bag.blocks([topic], size=SAMPLE_BYTES):
+            new = series.fixes(block[topic], degrees).values
+            if len(fixes := np.vstack([fixes, new[has_fix(new)]])) >= _FIXES:
+                break
+        datum = choose_datum(self._settings, fixes)
+        return datum and PoseSource(topic, degrees=degrees, datum=datum)
 
-    def _from_tf(self) -> Poses | None:
+    def _from_tf(self) -> PoseSource | None:
         for base in self._bases if self._tf else ():
             frame = self._goal if self._linked(base) else self._tree.root(base)
             if frame != base:
                 pose = self._tree.lookup(base, None, frame)
                 if pose is None or pose.stamp is not None:  # A fixed frame is no robot's.
-                    return Poses(self._tf, frame, base=base, datum=self._datum)
+                    return PoseSource(self._tf, frame, base=base, datum=self._datum, bodies=(base,))
         return None
 
-    def _required_tf(self) -> Poses:
+    def _required_tf(self) -> PoseSource:
         if (poses := self._from_tf()) is None:
             frames = ", ".join(self._tree.frames()) or "none"
             raise ValueError(
@@ -177,7 +200,7 @@ class _Search:
             )
         return self._framed(poses)
 
-    def _framed(self, poses: Poses) -> Poses:
+    def _framed(self, poses: PoseSource) -> PoseSource:
         if poses.degrees or not poses.frame:
             return poses
         if self._linked(poses.frame):
@@ -201,13 +224,17 @@ class _Search:
 
     @cached_property
     def _tree(self) -> TransformTree:
-        bag, tree = self._bag, TransformTree()
-        for _, _, message in bag.messages([self._static]):
-            tree.add(message, static=True)
-        for _, _, message in islice(bag.messages([self._tf]), _SURVEYED):
-            tree.add(message)
-        if bag.counts[self._tf] > _SURVEYED and self._goal not in tree.frames():
-            late = bag.messages([self._tf], containing=self._goal.encode())
-            for _, _, message in islice(late, _SURVEYED):
-                tree.add(message)
+        tree = TransformTree()
+        tree.add(self._first_transforms(self._static), static=True)
+        tree.add(self._first_transforms(self._tf))
+        if self._bag.counts[self._tf] > _SURVEYED and self._goal not in tree.frames():
+            tree.add(self._first_transforms(self._tf, containing=self._goal.encode()))
         return tree
+
+    def _first_transforms(self, topic: str, containing: bytes = b"") -> series.Series:
+        parts, count = [], 0
+        for block in self._bag.blocks([topic], size=SAMPLE_BYTES, containing=containing):
+            parts.append(series.transforms(block[topic]))
+            if (count := count + sum(map(len, block[topic]))) >= _SURVEYED:
+                break
+        return series.Series.merge(parts)

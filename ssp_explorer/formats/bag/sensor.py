@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ssp_explorer.formats.bag.decoding import FieldPath, Group
 from ssp_explorer.formats.bag.file import Bag
+from ssp_explorer.formats.bag.series import Series, measurements
 from ssp_explorer.sensing.messages import Reader, is_standard, make_reader
 from ssp_explorer.settings.field_path import FieldError, parse_path
 
@@ -16,15 +18,20 @@ COMMON = (
 )
 
 
-class Measurement(NamedTuple):
+class Sensor(NamedTuple):
     """`name` is the topic, with the field if one was named."""
 
     topic: str
     name: str
     read: Reader
+    path: FieldPath  # of the field, if one was named
+
+    def series(self, groups: list[Group]) -> Series:
+        """Return the measurements in messages from the topic."""
+        return measurements(groups, self.read, self.path)
 
 
-def choose_sensor(bag: Bag, wanted: str, field: str) -> Measurement:
+def choose_sensor(bag: Bag, wanted: str, field: str) -> Sensor:
     """The measurement called `wanted`, as topic or topic.field, or else the only obvious one."""
     name, _, path = wanted.partition(".")
     if path and field and path != field:
@@ -33,13 +40,15 @@ def choose_sensor(bag: Bag, wanted: str, field: str) -> Measurement:
     topic = bag.find(name) if name else _obvious(bag, field)
     if topic is None:
         raise ValueError(f"--topic: there are no messages on '{name}'. {bag.listing()}")
-    ((_, example),) = bag.first(topic, 1)
+    _, example = bag.first(topic)
     try:
         read = make_reader(bag.types[topic], example, field)
     except FieldError as error:
         problem = f"'{field}' is not a number in {topic}" if field else f"{topic} needs a field"
         raise ValueError(f"{problem}: use --topic {topic}.FIELD, with {error}") from None
-    return Measurement(topic, f"{topic}.{field}" if field else topic, read)
+    if field:
+        return Sensor(topic, f"{topic}.{field}", read, parse_path(field))
+    return Sensor(topic, topic, read, ())
 
 
 def _obvious(bag: Bag, field: str) -> str:
