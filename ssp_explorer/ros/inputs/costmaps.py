@@ -93,7 +93,7 @@ class Costmaps:
 
     def _listen(self, topic: str, wanted: str, callback: Callable[[Any], None], depth: int) -> bool:
         """Subscribe to match each publisher, and return whether there was a new kind of one."""
-        # No one quality of service both gets a latched grid and hears a volatile publisher, and
+        # No one quality of service gets a latched grid and receives from a volatile publisher, and
         # two standing subscriptions would convert every large grid twice.
         known = len(self._offers)
         for publisher in self._node.get_publishers_info_by_topic(topic):

@@ -24,7 +24,7 @@ _FARTHEST = 200e3  # metres from the origin to the area
 
 
 class Georeference:
-    """`datum` is None until the frame's place is certain, as a guess would misdirect the robot.
+    """`datum` is None until the frame's position is certain, as a guess would misdirect the robot.
 
     The parameter comes first. A frame that is the node's own, as nobody is sent goals in it, may
     lie anywhere. Any other is robot_localization's, and may differ from the `saved` one.

@@ -154,10 +154,12 @@ class Tracker:
         for base in self._bases:
             pose = self._frames.lookup(base, None)
             if pose and pose.stamp and abs(now - pose.stamp) <= timeout:
-                after = self._stamp if self._from_tf and pose.stamp >= self._stamp else -math.inf
+                # What is older than the timeout may have been counted from odom already.
+                continued = self._from_tf and pose.stamp >= self._stamp
+                after = self._stamp if continued else now - timeout
                 self._switch(from_tf=True)
                 self._body, self._stamp = base, pose.stamp
-                self._synchronizer.add_poses(Poses.of_frame(self._frames, base, after))
+                self._synchronizer.add_poses(Poses.of_frame(self._frames, base, after, pose.stamp))
                 return
         self._switch(from_tf=False)
 
