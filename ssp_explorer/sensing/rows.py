@@ -24,6 +24,7 @@ _ROW = 0.125  # seconds that a row counts as
 _JUMP = 10.0  # steps of the usual length that make a jump
 _MOST_JUMPS = 0.03  # the fraction of a track's steps that may be jumps
 _SHORTEST_TRACK = 200  # rows
+_CONTEXT = 64  # rows on each side of a jump that are judged with it
 _GAP = 5.0  # usual intervals between rows that are interpolated across
 
 
@@ -111,10 +112,12 @@ def stray_rows(points: Floats) -> Bools:
     if len(points) < _SHORTEST_TRACK or not steps.any():
         return stray
     longest = _JUMP * float(np.quantile(steps[steps > 0], 0.9))
-    if not 0 < (steps > JITTER + longest).sum() <= _MOST_JUMPS * len(steps):
+    jumps = np.flatnonzero(steps > JITTER + longest)
+    if not 0 < len(jumps) <= _MOST_JUMPS * len(steps):
         return stray
-    outliers = PoseOutlierFilter(longest / _ROW, math.inf, shown=longest / _ROW)
-    passed, _ = outliers.apply(Poses.level(np.arange(len(points)) * _ROW, points))
-    stray[:] = True
-    stray[np.rint(passed.time / _ROW).astype(int)] = False
+    for near in np.split(jumps, np.flatnonzero(np.diff(jumps) > 2 * _CONTEXT) + 1):
+        rows = np.arange(max(near[0] - _CONTEXT, 0), min(near[-1] + _CONTEXT, len(points)))
+        outliers = PoseOutlierFilter(longest / _ROW, math.inf, shown=longest / _ROW)
+        passed, _ = outliers.apply(Poses.level(rows * _ROW, points[rows]))
+        stray[rows] = ~np.isin(rows * _ROW, passed.time)
     return stray

@@ -112,6 +112,17 @@ def test_passing_smooth_stretches_at_once_is_the_same_as_judging_each_pose(seed,
     np.testing.assert_array_equal([fast.time, gaps], [slow.time, slow_gaps])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_log_is_filtered_only_around_jumps_with_the_same_result(seed):
+    random, points, times = np.random.default_rng(seed), straight(10, 1, 2000), np.arange(2000) / 8
+    for row in random.choice(1980, 12):
+        points[row : row + random.integers(1, 9), 1] = random.uniform(50, 500)
+    passed, _ = PoseOutlierFilter(8.0, np.inf, shown=8.0).apply(Poses.level(times, points))
+    whole = ~np.isin(times, passed.time)
+    assert whole.any() and not whole[points[:, 1] == 0].any()
+    np.testing.assert_array_equal(stray_rows(points), whole)
+
+
 def test_scattered_samples_and_rasters_have_no_glitches():
     assert not stray_rows(np.random.default_rng(0).uniform(0, 1e4, (1000, 2))).any()
     assert not stray_rows(10.0 * np.indices((50, 80)).reshape(2, -1).T).any()
