@@ -1,13 +1,13 @@
 import argparse
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import yaml
 
 from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.futures import InlineExecutor
 from ssp_explorer.mission.record import KEPT
 from ssp_explorer.planning import Area, Workspace
 from ssp_explorer.settings import SPECS, SettingError, Settings, add_arguments, reference
@@ -92,8 +92,10 @@ def test_only_an_area_or_autostart_releases_the_robot():
 
 def test_the_settings_reach_the_explorer():
     def explorer_for(**given):
-        backend = Backend(ThreadPoolExecutor(1))
-        return backend._up_to_date(Settings(**given), Workspace(Area.from_flat([0, 0, 10, 10])))
+        backend = Backend(InlineExecutor())
+        return backend.current_explorer(
+            Settings(**given), Workspace(Area.from_flat([0, 0, 10, 10]))
+        )
 
     plain = explorer_for(objective="seek")
     assert (plain.budget, plain.target_uncertainty, plain.curiosity) == (float("inf"), None, 0)
