@@ -7,6 +7,7 @@ PARTS = (
     ["model"],
     ["peers"],
     ["commands"],
+    ["disk"],
     ["node", "--seconds", "40"],
     ["node", "--seconds", "40", "--rate", "1000"],
 )

@@ -58,7 +58,8 @@ def read_bag(path: Path, settings: Settings, topics: Topics) -> Source:
         from ssp_explorer.formats.bag.file import Bag
     except ImportError as error:
         raise ValueError(
-            f"reading a bag needs rosbags ({error}): pip install '.[bags]' in the checkout"
+            f"reading a bag needs rosbags ({error}): in a virtual environment, run "
+            "pip install '.[bags]' from the checkout"
         ) from None
     from ssp_explorer.formats.bag.poses import choose_poses
     from ssp_explorer.formats.bag.replay import Replay
