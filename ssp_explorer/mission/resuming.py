@@ -83,7 +83,7 @@ def _check(run: SavedRun, settings: Settings) -> None:
         raise ValueError(f"it was saved with datum {list(record['datum'])}")
     if model:
         FieldModel(model["bounds"]).restore(model)  # fails here, and not in the middle of a mission
-        if settings.resolution not in (0, resolution := 2 * float(model["size"])):
+        if settings.resolution not in (0, resolution := float(model["resolution"])):
             raise ValueError(f"it was saved with resolution {resolution!r}")
     if record.get("area") and settings.area:
         before, now = Area(record["area"]), Area.from_flat(settings.area)

@@ -1,11 +1,13 @@
 """`FieldModel`: a map of a scalar field, with honest uncertainty and nothing to tune."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr
 
 from ssp_explorer.arrays import (
     Bools,
@@ -13,24 +15,24 @@ from ssp_explorer.arrays import (
     Grid,
     Places,
     as_bounds,
+    as_floats,
     as_points,
     as_values,
+    points_of,
     positive,
     side_of,
 )
 from ssp_explorer.geometry.area import Area
-from ssp_explorer.model.cells import HIGH, LOW, POSITION, VALUE
 from ssp_explorer.model.frequencies import check_encoder
-from ssp_explorer.model.intake import Intake
+from ssp_explorer.model.intake import Intake, State
 from ssp_explorer.model.kernel import Hyperparameters
-from ssp_explorer.model.posterior import Posterior
+from ssp_explorer.model.learner import Learner
 from ssp_explorer.model.regression import information
 from ssp_explorer.model.site import Site
+from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, VALUE, X, Y, by_cell
 from ssp_explorer.saved.run import SavedRun, read_run, state_path
 
-STORED_CELLS = 320  # to a side, where no resolution is given
-RESCALED = 8  # times the side, by which new bounds differ if they call for other cells
-MOST_ACROSS = 2**18  # cells across the bounds
+MOST_ACROSS = 2**17  # resolutions across the bounds
 MOST_JOINT = 5000  # points whose joint information can be asked for
 
 
@@ -47,13 +49,10 @@ class FieldModel:
     ) -> None:
         self.encoder = check_encoder(encoder)
         box = as_bounds(bounds)
-        size = side_of(box) / STORED_CELLS
-        if resolution is not None:
-            size = positive(resolution, "resolution") / 2
-        self._intake = Intake(size, box.mean(axis=1))
-        self._modelled = 0  # readings that the posterior has been shown
-        self._derived = resolution is None  # the size of the cells follows from the bounds
-        self._cover(box)
+        self._intake = Intake(
+            box, None if resolution is None else positive(resolution, "resolution")
+        )
+        self.set_bounds(box)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "FieldModel":
@@ -86,56 +85,66 @@ class FieldModel:
         )
         if arrays:
             model.restore(arrays)
+        if not np.array_equal(bounds, model.bounds):
             model.set_bounds(bounds)
         model.update(backlog.position, backlog.value, backlog.time)
         return model
 
     def set_bounds(self, bounds: ArrayLike) -> None:
-        """Cover other bounds, as when the area grows. Every reading is kept.
-
-        So is the resolution, unless it was derived from bounds of quite another size.
-        """
-        box = as_bounds(bounds)
-        if self._derived and not 1 / RESCALED < side_of(box) / self.side < RESCALED:
-            self._intake = self._intake.regridded(side_of(box) / STORED_CELLS, box.mean(axis=1))
-        self._cover(box)
-
-    def _cover(self, box: Floats) -> None:
-        size = self._intake.size
-        if np.diff(box).max() > size * MOST_ACROSS:
+        """Cover other bounds, as when the area grows. Every reading is kept."""
+        box, resolution = as_bounds(bounds), self._intake.resolution
+        if resolution and np.diff(box).max() > resolution * MOST_ACROSS:
             raise ValueError(
-                f"bounds {box.tolist()} are too large for a resolution of {2 * size:g} m: "
-                f"they may be {size * MOST_ACROSS:g} m across"
+                f"bounds {box.tolist()} are too large for a resolution of {resolution:g} m: "
+                f"they may be {resolution * MOST_ACROSS:g} m across"
             )
         self.bounds, self.side = box, side_of(box)
-        self._posterior: Posterior | None = None
+        self._intake.cover(box)
+        self._learner = Learner(self._intake, Site(box), self.encoder)
 
-    def update(self, points: ArrayLike, values: ArrayLike, times: ArrayLike | None = None) -> None:
-        """Add readings: (n, 2) points, (n,) values and optionally (n,) times, in the order taken.
+    def update(
+        self,
+        points: ArrayLike,
+        values: ArrayLike,
+        times: ArrayLike | None = None,
+        source: ArrayLike | None = None,
+    ) -> None:
+        """Add readings: (n, 2) points and (n,) values, in the order in which they were taken.
 
-        Readings with a NaN or an infinity are left out and counted in `dropped`.
+        `times` are (n,) seconds. `source` names the probe or the robot, for all of the readings or
+        for each. Readings with a NaN or an infinity are left out and counted in `dropped`.
         """
         where = as_points(points, finite=False)
         what = as_values(values, len(where))
         when = np.full(len(what), np.nan) if times is None else as_values(times, len(what), "times")
-        self._intake.add(where, what, when)
+        labels = np.asarray("" if source is None else source).astype(str).ravel()
+        if len(labels) not in (1, len(what)):
+            raise ValueError(f"source must be one label or {len(what)}, got {len(labels)}")
+        self._intake.add(where, what, when, labels)
 
-    def predict(self, points: ArrayLike, *, noise: bool = True) -> tuple[Floats, Floats]:
-        """Mean and variance at (n, 2) points, each (n,).
+    def predict(
+        self, points: ArrayLike, noise: bool = True, time: float | None = None
+    ) -> tuple[Floats, Floats]:
+        """Mean and variance at (n, 2) points, each (n,), by default at the latest reading's time.
 
         The variance is that of a new reading or, with `noise=False`, of the field itself.
         """
-        places, order = self._places(points)
-        mean, variance = self._predict(places, noise)
+        places, order = _places(points)
+        mean, variance = self._predict(places, noise, time)
         return order(mean), order(variance)
 
     def predict_grid(
-        self, xs: ArrayLike, ys: ArrayLike, *, noise: bool = False
+        self, xs: ArrayLike, ys: ArrayLike, *, noise: bool = False, time: float | None = None
     ) -> tuple[Floats, Floats]:
         """Mean and variance maps, each (len(ys), len(xs)). Asking again is cheap."""
         x, y = as_points(xs, "xs", dimensions=1)[:, 0], as_points(ys, "ys", dimensions=1)[:, 0]
-        mean, variance = self._predict(self._anchored(Grid(x, y)), noise)
+        mean, variance = self._predict(Grid(x.copy(), y.copy()), noise, time)
         return mean.reshape(len(y), len(x)), variance.reshape(len(y), len(x))
+
+    def exceedance(self, points: ArrayLike, threshold: float) -> Floats:
+        """The chance that the field is above the threshold at each of (n, 2) points."""
+        mean, variance = self.predict(points, noise=False)
+        return np.asarray(ndtr((mean - _finite(threshold, "threshold")) / np.sqrt(variance)))
 
     def information(self, points: ArrayLike) -> float:
         """The mutual information, in nats, between the field and one reading at each point."""
@@ -146,57 +155,67 @@ class FieldModel:
 
     def covariance(self, points: ArrayLike) -> Floats:
         """The field's (n, n) covariance at (n, 2) points."""
-        where = as_points(points) - self._intake.anchor
+        where = as_points(points)
         if len(where) > MOST_JOINT:
             raise ValueError(
                 f"information and covariance take {MOST_JOINT:,} points at most, got {len(where):,}"
             )
-        return self._current().joint_covariance(where) if len(where) else np.empty((0, 0))
+        if not len(where):
+            return np.empty((0, 0))
+        doubt = np.diag(self._intake.screen.widening(where, self.side) * np.ones(len(where)))
+        return np.asarray(self._learner.map().covariance(where) + doubt)
 
     def sample(self, points: ArrayLike, *, seed: int = 0) -> Floats:
         """One field that the readings allow, at (n, 2) points. The seed says which field."""
-        places, order = self._places(points)
+        places, order = _places(points)
         if not len(places):
             return np.empty(0)
-        return order(self._current().sample(places, np.random.default_rng(seed)))
+        return order(self._learner.map().sample(places, np.random.default_rng(seed)))
 
     def roughness(self, points: ArrayLike) -> Floats:
         """The field's variance around each of (n, 2) points, over that of the site as a whole."""
-        return self._current().roughness.across(as_points(points) - self._intake.anchor)
+        return self._learner.map().roughness(as_points(points))
 
     def visited(self, spacing: float) -> Floats:
         """(n, 2) places that have readings, about `spacing` apart or as fine as they are kept."""
-        store = self._intake.store
-        return store.level(store.level_near(spacing)).summaries[:, POSITION] + store.anchor
+        intake = self._flushed()
+        table = intake.coarse if spacing >= intake.coarse.size else intake.fine
+        return by_cell(table.rows, spacing)[:, POSITION]
 
     def extremes(
         self, sign: float, count: int, allowed: Callable[[Floats], Bools] | None = None
     ) -> Floats:
         """The `allowed` places, at most `count`, whose readings times `sign` average highest."""
-        store = self._intake.store
-        cells = store.level(0).summaries
-        points, depths = cells[:, POSITION] + store.anchor, -sign * cells[:, VALUE]
-        best = np.argpartition(depths, min(count, len(cells)) - 1)[:count]
+        visits = self._flushed().fine.rows
+        points, depths = visits[:, POSITION], -sign * visits[:, VALUE]
+        best = np.argpartition(depths, min(count, len(visits)) - 1)[:count]
         if allowed and not allowed(points[best]).all():  # only then is it worth asking of all
             rows = np.flatnonzero(allowed(points))
             best = rows[np.argsort(depths[rows])[:count]]
         return np.asarray(points[best])
 
     @property
+    def anomalies(self) -> Floats:
+        """(k, 3) rows of x, y and value: readings that nothing has yet confirmed or refuted."""
+        return self._flushed().screen.anomalies[:, [X, Y, VALUE]]
+
+    @property
     def hyperparameters(self) -> Hyperparameters:
         """What has been learned of the field's and the sensor's nature."""
-        return self._current().kernel
+        return self._learner.map().kernel
 
     @property
     def tiled(self) -> bool:
-        """Whether local tiles add detail to the one coarse model."""
-        return self._current().tiles is not None
+        """Whether local tiles add detail to the one regression."""
+        return self._learner.map().tiles is not None
 
     @property
     def span(self) -> tuple[float, float]:
-        """The lowest and the highest reading, spikes aside."""
-        cells = self._intake.store.level(0).summaries
-        return float(cells[:, LOW].min(initial=np.inf)), float(cells[:, HIGH].max(initial=-np.inf))
+        """The lowest and the highest reading in the map."""
+        visits = self._flushed().coarse.rows
+        return float(visits[:, LOW].min(initial=np.inf)), float(
+            visits[:, HIGH].max(initial=-np.inf)
+        )
 
     @property
     def readings(self) -> int:
@@ -210,45 +229,48 @@ class FieldModel:
 
     @property
     def spikes(self) -> int:
-        """How many of the readings are being left out as wild."""
-        return self.readings - self._intake.store.readings
+        """How many of the readings are not in the map: anomalies, and those that were refuted."""
+        return self.readings - int(self._flushed().coarse.rows[:, COUNT].sum())
 
     def refresh(self) -> None:
         """Do now the work, a refit included, that the next question would otherwise wait for."""
-        self._current()
+        self._learner.map()
 
-    def state(self) -> dict[str, Floats]:
+    def state(self) -> dict[str, NDArray[Any]]:
         """A copy of all that the readings have left behind, as arrays for `numpy.savez`."""
-        return self._intake.state()
+        return self._intake.state() | self._learner.state()
 
-    def restore(self, state: Mapping[str, Floats]) -> None:
+    def restore(self, state: State) -> None:
         """Take on that state and its resolution, in place of every reading so far."""
-        self._intake = Intake.restored(state)
-        self._cover(self.bounds)
+        self._intake = Intake.restored(state, self.bounds)
+        self.set_bounds(self.bounds)
+        self._learner.restore(state)
 
-    def _places(self, points: ArrayLike) -> tuple[Places, Callable[[Floats], Floats]]:
-        """The points as a grid if they are one, and what puts results back in their order."""
-        where = as_points(points)
-        if grid := Grid.behind(where):
-            return self._anchored(grid), np.asarray
-        if grid := Grid.behind(where[:, ::-1]):
-            rows = len(grid.xs)
-            return self._anchored(Grid(grid.ys, grid.xs)), lambda v: v.reshape(rows, -1).T.ravel()
-        return where - self._intake.anchor, np.asarray
+    def _flushed(self) -> Intake:
+        self._intake.flush()
+        return self._intake
 
-    def _anchored(self, grid: Grid) -> Grid:
-        return Grid(grid.xs - self._intake.anchor[0], grid.ys - self._intake.anchor[1])
-
-    def _predict(self, places: Places, noise: bool) -> tuple[Floats, Floats]:
+    def _predict(self, places: Places, noise: bool, time: float | None) -> tuple[Floats, Floats]:
+        when = None if time is None else _finite(time, "time")
         if not len(places):
             return np.empty(0), np.empty(0)
-        return self._current().predict(places, noise=noise)
+        mean, variance = self._learner.map(when).predict(places, noise=noise)
+        return mean, variance + self._intake.screen.widening(points_of(places), self.side)
 
-    def _current(self) -> Posterior:
-        store, fresh = self._intake.store, self._modelled == self.readings
-        if self._posterior is None or not (fresh or self._posterior.catch_up()):
-            self._posterior = None  # frees its memory first
-            site = Site(self.bounds - self._intake.anchor[:, None])
-            self._posterior = Posterior(store, site, self.encoder)
-        self._modelled = self.readings
-        return self._posterior
+
+def _places(points: ArrayLike) -> tuple[Places, Callable[[Floats], Floats]]:
+    """The points as a grid if they are one, and what puts results back in their order."""
+    where = as_points(points)
+    if grid := Grid.behind(where):
+        return grid, np.asarray
+    if grid := Grid.behind(where[:, ::-1]):
+        rows = len(grid.xs)
+        return Grid(grid.ys, grid.xs), lambda values: values.reshape(rows, -1).T.ravel()
+    return where, np.asarray
+
+
+def _finite(value: float, name: str) -> float:
+    number = as_floats(value, name)
+    if number.shape or not np.isfinite(number):
+        raise ValueError(f"{name} must be one finite number, got {value!r}")
+    return float(number)

@@ -1,102 +1,150 @@
-"""From a caller's readings to the cell store: checks, batching, the odometer and the spike gate."""
-
-from __future__ import annotations
+"""From a caller's readings to the tables of visits: checks, batching, headings and the screen."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ssp_explorer.arrays import Floats, as_position, positive
-from ssp_explorer.model.cells import BACKLOG, COLUMNS, POSITION, REACH, CellStore, summaries_of
-from ssp_explorer.model.spikes import SpikeGate
+from ssp_explorer.arrays import Floats, side_of
+from ssp_explorer.model import visits
+from ssp_explorer.model.screen import Screen
+from ssp_explorer.model.visits import HEADING, POSITION, SOURCE, TIME, Visits
 
-LARGEST_VALUE = 1e100  # squares of larger ones could overflow
-MOST_CELLS = 4_000_000  # about 500 MB
+COARSE_CELLS, COARSE_VISITS = 64, 4000  # cells to a side, and visits kept, for the regression
+FINE_CELLS, FINE_VISITS = 1280, 120_000  # likewise, for the tiles
+MOST_VISITS = 4_000_000  # however fine the resolution; about 350 MB
+MOST_SOURCES = 256
+LARGEST = 1e100  # of values; squares of larger ones could overflow
+FARTHEST = 1e6  # sides from the bounds
+BATCH = 16384  # readings that may wait
+
+State = Mapping[str, NDArray[Any]]
 
 
 class Intake:
-    """Owns a `CellStore` of cells `size` across. Readings wait until there are enough of them."""
+    """Owns both tables. Readings wait until there are enough of them, or until `flush`.
 
-    def __init__(self, size: float, centre: Floats) -> None:
-        self._store = CellStore(size, centre)
-        self.size, self.anchor = size, self._store.anchor
-        self.readings = 0  # taken in, spikes among them
+    A `resolution` in metres is one that the fine table keeps however long the mission is.
+    """
+
+    def __init__(self, box: Floats, resolution: float | None) -> None:
+        self.resolution = resolution
+        self.readings = 0  # taken in, whether or not the screen holds them
         self.dropped = 0  # refused: not finite, or absurdly large or far
-        self._gate = SpikeGate(self._store)
-        self._waiting: list[tuple[Floats, Floats, Floats]] = []
+        self.now = np.nan  # the latest time that was given
+        self.sources: list[str] = []
+        self.screen = Screen()
+        self._last: Floats = np.empty((0, 2))  # where each source was last
+        self._waiting: list[Floats] = []
         self._backlog = 0
-        self._room = 0  # readings that surely fit under the cap
-        self._last: Floats | None = None
-        self._odometer = 0.0
+        self._lay_out(box)
 
-    @property
-    def store(self) -> CellStore:
-        """The store, with every reading so far in it."""
-        self._summarise()
-        return self._store
-
-    def add(self, points: Floats, values: Floats, times: Floats) -> None:
-        """Take in (n, 2) points in the world's coordinates, with (n,) values and times."""
-        points = points - self.anchor
-        reach = np.maximum(np.abs(points[:, 0]), np.abs(points[:, 1])) / self.size
-        good = np.flatnonzero((reach < REACH) & (np.abs(values) < LARGEST_VALUE))
-        if len(good) > self._room:
-            self._check_room(points[good])
-        self._room -= len(good)
+    def add(self, points: Floats, values: Floats, times: Floats, labels: NDArray[np.str_]) -> None:
+        """Take in (n, 2) points with (n,) values and times, and one or n labels of sources."""
+        sources = np.broadcast_to(self._numbered(labels), values.shape)
+        offsets = np.abs(points - self._box.mean(axis=1))
+        near = np.maximum(offsets[:, 0], offsets[:, 1]) < FARTHEST * self._side
+        good = np.flatnonzero(near & (np.abs(values) < LARGEST))
         self.readings += len(good)
         self.dropped += len(values) - len(good)
-        for start in range(0, len(good), BACKLOG):
-            rows = good[start : start + BACKLOG]
-            self._waiting.append((points[rows], values[rows], times[rows]))
+        for start in range(0, len(good), BATCH):
+            rows = good[start : start + BATCH]
+            self._waiting.append(visits.of(points[rows], values[rows], times[rows], sources[rows]))
             self._backlog += len(rows) + 16  # many small arrays cost memory too
-            if self._backlog >= BACKLOG:
-                self._summarise()
+            if self._backlog >= BATCH:
+                self.flush()
 
-    def state(self) -> dict[str, Floats]:
+    def flush(self) -> None:
+        """Bring the tables up to date with every reading so far."""
+        if self._waiting:
+            readings = np.concatenate(self._waiting)
+            self._waiting, self._backlog = [], 0
+            self._date(readings)
+            self._orient(readings)
+            if len(admitted := self.screen.add(readings, self.fine)):
+                self.coarse.add(admitted)
+                self.fine.add(admitted)
+
+    def cover(self, box: Floats) -> None:
+        """Serve another box, with other cells if it is of quite another size."""
+        self._box = box
+        if not 1 / 2 < side_of(box) / self._side < 2:
+            self.flush()
+            coarse, fine, shrunk = self.coarse.rows, self.fine.rows, side_of(box) < self._side
+            self._lay_out(box)
+            if len(fine):
+                self.coarse.add(fine if shrunk else coarse)
+                self.fine.add(fine)
+
+    def state(self) -> dict[str, NDArray[Any]]:
         """A copy of everything, as named arrays."""
-        cells, last = self.store.level(0).summaries, () if self._last is None else self._last
-        kept = {"size": self.size, "anchor": self.anchor, "cells": cells, "last": last}
-        kept.update(readings=self.readings, dropped=self.dropped, odometer=self._odometer)
+        self.flush()
+        kept = {"readings": self.readings, "dropped": self.dropped, "now": self.now}
+        kept.update(resolution=self.resolution or 0.0, side=self._side)
         return {
-            name: np.array(value, dtype=float) for name, value in kept.items()
-        } | self._gate.state()
+            **{name: np.array(value, dtype=float) for name, value in kept.items()},
+            "sources": np.array(self.sources, dtype=str),
+            "last": self._last.copy(),
+            **self.coarse.state("coarse"),
+            **self.fine.state("fine"),
+            **self.screen.state(),
+        }
 
     @classmethod
-    def restored(cls, state: Mapping[str, Floats]) -> Intake:
-        """The intake whose `state` that is."""
-        intake = cls(positive(float(state["size"]), "the cell size"), as_position(state["anchor"]))
+    def restored(cls, state: State, box: Floats) -> "Intake":
+        """The intake whose `state` that is, serving that box."""
+        side = float(state["side"])
+        intake = cls(np.array([(0, side), (0, side)]), float(state["resolution"]) or None)
         intake.readings, intake.dropped = int(state["readings"]), int(state["dropped"])
-        intake._odometer = float(state["odometer"])
-        intake._last = state["last"].reshape(1, 2) if state["last"].size else None
-        intake._store.add(state["cells"].reshape(-1, COLUMNS).copy())
-        intake._gate.restore(state)
+        intake.now, intake.sources = float(state["now"]), state["sources"].tolist()
+        intake._last = state["last"].reshape(-1, 2).copy()
+        intake.coarse.restore(state, "coarse")
+        intake.fine.restore(state, "fine")
+        intake.screen.restore(state)
+        intake.cover(box)
         return intake
 
-    def regridded(self, size: float, centre: Floats) -> Intake:
-        """An intake of other cells, which holds the summaries of these."""
-        other, cells = Intake(size, centre), self.store.level(0).summaries.copy()
-        cells[:, POSITION] += self.anchor - other.anchor
-        other._store.add(cells[np.abs(cells[:, POSITION]).max(axis=1, initial=0) < REACH * size])
-        other.readings, other.dropped, other._odometer = self.readings, self.dropped, self._odometer
-        return other
+    def _lay_out(self, box: Floats) -> None:
+        self._box, self._side = box, side_of(box)
+        wanted = (self.resolution or np.inf) / 2
+        capacity = int(np.clip(2 * (self._side / wanted) ** 2, FINE_VISITS, MOST_VISITS))
+        self.coarse = Visits(self._side / COARSE_CELLS, COARSE_VISITS, timely=True)
+        self.fine = Visits(min(self._side / FINE_CELLS, wanted), capacity, timely=False)
 
-    def _check_room(self, points: Floats) -> None:
-        table = self.store.level(0)
-        self._room = MOST_CELLS - len(table)
-        if len(points) > self._room:
-            new = int((table.find(np.unique(table.keys_of(points))) < 0).sum())
-            if new > max(self._room, 0):
-                raise ValueError(
-                    f"these readings would take the model past {MOST_CELLS:,} cells of "
-                    f"{self.size:g} m, so none of them was added; use a coarser resolution"
-                )
+    def _numbered(self, labels: NDArray[np.str_]) -> Floats:
+        names, which = np.unique(labels, return_inverse=True)
+        new = [name for name in names.tolist() if name not in self.sources]
+        if len(self.sources) + len(new) > MOST_SOURCES:
+            raise ValueError(
+                f"a model takes {MOST_SOURCES} sources at most, so these readings were not added; "
+                "a source is a probe or a robot"
+            )
+        self.sources += new
+        return np.array([self.sources.index(name) for name in names], dtype=float)[which]
 
-    def _summarise(self) -> None:
-        if self._waiting:
-            points, values, times = map(np.concatenate, zip(*self._waiting, strict=True))
-            self._waiting, self._backlog = [], 0
-            start = points[:1] if self._last is None else self._last
-            steps = np.linalg.norm(np.diff(points, axis=0, prepend=start), axis=1)
-            odometer = self._odometer + np.cumsum(steps)
-            self._last, self._odometer = points[-1:], float(odometer[-1])
-            self._gate.add(summaries_of(points, values, odometer, times))
+    def _date(self, readings: Floats) -> None:
+        """Give a reading without a time that of the one before, or else the first time given."""
+        timed = np.isfinite(readings[:, TIME])
+        if np.isnan(self.now) and timed.any():
+            self.now = float(readings[timed.argmax(), TIME])
+            self.coarse.redate(self.now)
+            self.fine.redate(self.now)
+        if not timed.all():
+            latest = np.maximum.accumulate(np.where(timed, np.arange(len(timed)), -1))
+            readings[:, TIME] = np.append(readings[:, TIME], np.nan_to_num(self.now))[latest]
+        self.now = float(np.maximum(self.now, readings[:, TIME].max()))
+
+    def _orient(self, readings: Floats) -> None:
+        """Give each reading the direction in which its source moved to it."""
+        unseen = np.full((len(self.sources) - len(self._last), 2), np.nan)
+        self._last = np.vstack([self._last, unseen])
+        for source in np.unique(readings[:, SOURCE]).astype(int):
+            rows = readings[:, SOURCE] == source
+            points = readings[rows, POSITION]
+            steps = np.diff(points, axis=0, prepend=self._last[source, None])
+            lengths = np.hypot(steps[:, :1], steps[:, 1:])
+            readings[rows, HEADING] = np.divide(
+                steps, lengths, np.zeros_like(steps), where=lengths > 0
+            )
+            self._last[source] = points[-1]

@@ -1,4 +1,10 @@
-"""What the model believes before it sees a reading: the field's kernel and the sensor's noise."""
+"""What the model believes before it sees a reading: the terms of a reading, and their covariances.
+
+    reading = mean + broad(x) + fine(x) + change(x, t) + drift(t)        the field
+              + offset(source) + heading . direction + nugget + noise    the errors
+
+Each term is a Gaussian process or variable, and one with an amplitude of zero is absent.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,37 +14,43 @@ import numpy as np
 from ssp_explorer.arrays import Floats
 
 ROOT3 = float(np.sqrt(3.0))
-MOST_AVERAGED = 50.0  # however many readings a cell holds, they count as fewer than this
 LEAST_NOISE = 1e-7  # of the field's variance; keeps every matrix well conditioned
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """A field is `mean` plus a broad and a fine Matern 3/2 process; readings add drift and noise.
-
-    Amplitudes are standard deviations in the sensor's units, and lengths are in metres.
-    """
+    """Amplitudes are standard deviations in the sensor's units; scales are metres or seconds."""
 
     mean: float
-    amplitude: float  # of the broad process
+    amplitude: float  # of the broad part of the field, a Matern 3/2 process
     length_scale: float
-    fine_amplitude: float  # of the fine process
-    fine_length_scale: float
-    stretch: tuple[float, float]  # anisotropy, along the axes and along the diagonals
-    noise: float  # independent from reading to reading
-    drift: float  # error that readings share along the track, but not between passes
-    drift_length: float  # metres of track
-    pooling: float = 1.0  # the share of `cell_noise` that the means of full cells prove to have
+    fine_amplitude: float = 0.0  # of the fine part, likewise
+    fine_length_scale: float = 1.0
+    stretch: tuple[float, float] = (0.0, 0.0)  # anisotropy, along the axes and the diagonals
+    change: float = 0.0  # the part that changes: Matern 3/2 in space, and exponential in time
+    change_length_scale: float = 1.0
+    change_time: float = 1.0
+    drift: float = 0.0  # of the whole site, Matern 3/2 in time
+    drift_time: float = 1.0
+    offset: float = 0.0  # of each source
+    heading: float = 0.0  # the error that follows the direction of travel
+    nugget: float = 0.0  # error that the readings of one visit share
+    noise: float = 0.0  # independent from reading to reading
 
     @property
     def variance(self) -> float:
-        """The prior variance of the field."""
-        return self.amplitude**2 + self.fine_amplitude**2
+        """The prior variance of the field at one place, drift aside."""
+        return self.amplitude**2 + self.fine_amplitude**2 + self.change**2
 
     @property
     def reading_variance(self) -> float:
-        """The variance of one reading about the field."""
-        return self.drift**2 + self.noise**2
+        """The variance of a new reading about the field."""
+        return self.noise**2 + self.nugget**2 + self.heading**2
+
+    @property
+    def timed(self) -> bool:
+        """Whether the field depends on the time."""
+        return bool(self.change or self.drift)
 
     @cached_property
     def warp(self) -> Floats:
@@ -48,32 +60,34 @@ class Hyperparameters:
         shear = np.array([[a, b], [b, -a]]) * (np.sinh(size) / size if size else 1.0)
         return np.asarray(np.cosh(size) * np.eye(2) + shear)
 
+    @cached_property
+    def changing(self) -> "Hyperparameters":
+        """The kernel in space of the part that changes."""
+        return Hyperparameters(0.0, self.change, self.change_length_scale, stretch=self.stretch)
+
     def distance(self, offsets: Floats) -> Floats:
         """The lengths of (..., 2) offsets once they are warped."""
         warped = offsets @ self.warp
         return np.asarray(np.hypot(warped[..., 0], warped[..., 1]))
 
     def covariance(self, distance: Floats) -> Floats:
-        """The field's covariance at warped distances."""
-        total = _matern(self.amplitude, self.length_scale, distance)
-        total += _matern(self.fine_amplitude, self.fine_length_scale, distance)
+        """The field's covariance at one time, at warped distances."""
+        (amplitude, length), *others = self._processes
+        total = matern(amplitude, length, distance)
+        for amplitude, length in others:
+            total += matern(amplitude, length, distance)
         return total
 
-    def drift_covariance(self, track: Floats) -> Floats:
-        """The covariance of the errors of readings that are `track` metres of travel apart."""
-        return _matern(self.drift, self.drift_length, np.abs(track))
-
-    def cell_noise(self, counts: Floats) -> Floats:
-        """The variance of the independent error in the mean of that many readings."""
-        shares = 1 / MOST_AVERAGED + (1 - 1 / MOST_AVERAGED) / counts
-        return np.asarray(self.noise**2 * self.pooling * shares + LEAST_NOISE * self.variance)
+    def visit_noise(self, counts: Floats) -> Floats:
+        """The variance of the error of a visit with that many readings."""
+        return np.asarray(self.nugget**2 + self.noise**2 / counts + LEAST_NOISE * self.variance)
 
     def spectrum(self, frequency: Floats) -> Floats:
         """The field's variance per unit area of frequency, at warped frequencies in rad/m."""
         return np.asarray(
             sum(
                 amplitude**2 * length**2 / (2 * np.pi) * (1 + (frequency * length) ** 2 / 3) ** -2.5
-                for amplitude, length in self.processes()
+                for amplitude, length in self._processes
             )
         )
 
@@ -82,19 +96,22 @@ class Hyperparameters:
         return np.asarray(
             sum(
                 amplitude**2 * (1 + (frequency * length) ** 2 / 3) ** -1.5
-                for amplitude, length in self.processes()
+                for amplitude, length in self._processes
             )
         )
 
-    def processes(self) -> list[tuple[float, float]]:
-        """The amplitude and length scale of the broad process, then of the fine one."""
-        return [(self.amplitude, self.length_scale), (self.fine_amplitude, self.fine_length_scale)]
+    @property
+    def _processes(self) -> list[tuple[float, float]]:
+        amplitudes = self.amplitude, self.fine_amplitude, self.change
+        lengths = self.length_scale, self.fine_length_scale, self.change_length_scale
+        return [process for process in zip(amplitudes, lengths) if process[0]]
 
 
-def _matern(amplitude: float, length: float, distance: Floats) -> Floats:
+def matern(amplitude: float, length: float, distance: Floats) -> Floats:
+    """amplitude^2 (1 + r) exp(-r), where r is the root of three times the distance over length."""
     falling = np.asarray(distance * (-ROOT3 / length))
     covariance = np.asarray(np.exp(falling))
-    falling *= -(amplitude**2)  # in place: tiles spend most of their time here
+    falling *= -(amplitude**2)  # in place, as tiles spend most of their time here
     falling += amplitude**2
     covariance *= falling
     return covariance

@@ -1,5 +1,6 @@
 """Bayesian linear regression over any encoder: equations 5 to 8 of the paper."""
 
+import copy
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -91,6 +92,24 @@ class BayesianLinearRegression:
             self._settle()
         return step
 
+    def fade(self, rows: slice, kept: float, prior_variance: Floats) -> None:
+        """Let those weights move on as an Ornstein-Uhlenbeck process: a Kalman filter's prediction.
+
+        They keep the fraction `kept` of their values, and tend to their prior as that falls to 0.
+        """
+        covariance, index = self.covariance, np.arange(self.encoder.dim)[rows]
+        self.weights[rows] *= kept
+        covariance[rows] *= kept
+        covariance[:, rows] *= kept
+        covariance[index, index] += (1 - kept**2) * prior_variance
+        self._root = None
+
+    def copy(self) -> "BayesianLinearRegression":
+        """The same belief, which can be updated without changing this one."""
+        twin = copy.copy(self)
+        twin.weights, twin._covariance = self.weights.copy(), self._covariance.copy()
+        return twin
+
     def predict(self, places: Places) -> tuple[Floats, Floats]:
         """The mean and variance of f at n places, each (n,). Add the noise for equation 8."""
         mean = linear_form(self.encoder, self.weights[None], places)[0]
@@ -104,10 +123,9 @@ class BayesianLinearRegression:
 
     def draw(self, random: np.random.Generator) -> Floats:
         """A random departure of the weights from their mean, (dim,)."""
-        if self._root is None:  # pivoted, since rounding can leave the covariance semidefinite
-            root, order, rank, _ = lapack.dpstrf(self.covariance, lower=1)
-            self._root = np.tril(root)[np.argsort(order), :rank]
-        return np.asarray(self._root @ random.normal(size=self.encoder.dim)[: self._root.shape[1]])
+        if self._root is None:
+            self._root = root_of(self.covariance)
+        return np.asarray(self._root @ random.normal(size=self.encoder.dim))
 
     def joint_covariance(self, points: Floats) -> Floats:
         """The (n, n) covariance of f at the points: F S F'."""
@@ -130,6 +148,13 @@ def information(covariance: Floats, noise: float | Floats) -> float:
     deviations = np.sqrt(np.full(len(covariance), 1.0) * noise)
     root = _root_of_one_plus(covariance / np.outer(deviations, deviations))
     return float(np.log(np.diag(root)).sum())
+
+
+def root_of(covariance: Floats) -> Floats:
+    """A square R with R R' = covariance; pivoted, since rounding can leave that semidefinite."""
+    root, order, rank, _ = lapack.dpstrf(covariance, lower=1)
+    root[:, rank:] = 0.0
+    return np.asarray(np.tril(root)[np.argsort(order)])
 
 
 def _root_of_one_plus(matrix: Floats) -> Floats:

@@ -1,173 +1,121 @@
-"""Local models on the residual of the coarse one, for detail that its features cannot hold.
+"""The detail that the SSP features cannot hold, from small exact regressions on their residuals.
 
-The tiles are the leaves of a quadtree, so they are small where cells are dense and absent where
-there are none. Each is a regression with the full kernel, the limit of an SSP regression as its
-features multiply. It holds fewer cells than it would need features, so it is solved in its dual
-form, and so quickly that nothing of it is kept.
+A tile is a leaf of a quadtree. It is solved only if the regression misses a reading in it by more
+than noise explains, so tiles cost nothing on ground that needs none.
 """
 
-from collections.abc import Iterator
-from itertools import islice, product
-from typing import NamedTuple
-
 import numpy as np
-from scipy.linalg import blas, lapack
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.linalg import lapack
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
-from ssp_explorer.arrays import Floats, Ints
-from ssp_explorer.model.cells import COUNT, LEVELS, ODOMETER, POSITION, ROW, VALUE, CellStore, X, Y
-from ssp_explorer.model.roughness import Roughness
-from ssp_explorer.model.surface import Surface
+from ssp_explorer.arrays import Bools, Floats, Ints
+from ssp_explorer.model.kernel import Hyperparameters
+from ssp_explorer.model.visits import cells_of, run_starts
 
-SMALLEST = 8  # cells across a tile
-MOST_CELLS = 160  # in a tile and its margin, a quarter of its width; with more it is split
-OVERLAP = 1 / 8  # of a tile's width, over which it fades into its neighbours on either side
-DOUBT = 5.0  # cells' worth of belief that a tile is as rough as its surroundings
-GOLDEN = (5**0.5 - 1) / 2
-BATCH = 64  # tiles for which the coarse model is read at once
-RUN = 2048  # points that a tile predicts at a time
+LEAF = 48  # cells, at most, in a tile
+NEAR, FAR = 96, 40  # a tile sees all its nearest cells, and ever fewer of those beyond
+FARTHEST = 1500  # the rank of the last of those
+BLENDED = 3  # tiles that each place is predicted from
+MISSED = 4.0  # standard deviations of its noise, by which a cell is missed
 
 
-def _ring(across: int, margin: int) -> Ints:
-    """Keys of the outermost cells of a margin, from the corner of a tile `across` cells wide."""
-    span = range(-margin, across + margin)
-    edges = (span[0], span[-1])
-    return np.array([y * ROW + x for x, y in product(span, span) if x in edges or y in edges])
+def pooled(
+    points: Floats, residuals: Floats, noise: Floats, size: float, tolerance: float
+) -> Floats:
+    """Rows of x, y, residual and noise variance, for the largest cells that hide no detail.
+
+    Cells are `size` across, and are halved until their residuals agree to within the noise and a
+    variance of `tolerance`.
+    """
+    rows, cells = np.column_stack([points, residuals, noise]), [np.empty((0, 4))]
+    for halvings in range(32):
+        keys = cells_of(rows[:, :2], size / 2**halvings)
+        order = np.argsort(keys, kind="stable")
+        rows, starts = rows[order], run_starts(keys[order])
+        counts, weights = np.diff(starts, append=len(rows)), 1 / rows[:, 3]
+        total = np.add.reduceat(weights, starts)
+        means = np.add.reduceat(rows[:, :3] * weights[:, None], starts) / total[:, None]
+        misfits = (rows[:, 2] - means[:, 2].repeat(counts)) ** 2 / (rows[:, 3] + tolerance)
+        alike = np.add.reduceat(misfits, starts) <= counts + MISSED * np.sqrt(2 * counts - 2)
+        alike |= halvings == 6
+        cells.append(np.column_stack([means, 1 / total])[alike])
+        if not len(rows := rows[~alike.repeat(counts)]):
+            break
+    return np.vstack(cells)
 
 
-# Beyond its margin a tile sees rings of ever larger cells: cells across the tile, and the keys.
-RINGS = [(across, _ring(across, 2)) for across in (4, 2, 1)]
-
-
-class Tile(NamedTuple):
-    """The square from (x, y) to (x + 1, y + 1), in widths of SMALLEST * 2**rank cells."""
-
-    rank: int
-    x: int
-    y: int
-
-
-class Share(NamedTuple):
-    """What one tile says of the points with these `indices`."""
-
-    tile: Tile
-    indices: Ints
-    sums: Floats  # (4, n): its weight and, by that, its shift, its variance and its log excess
+def missed(cells: Floats, tolerance: float) -> Bools:
+    """Which of the pooled cells the regression misses by enough to call for a tile."""
+    return np.asarray(cells[:, 2] ** 2 > MISSED**2 * (cells[:, 3] + tolerance))
 
 
 class Tiles:
-    """Tiles over the cells of one `level` of the store."""
+    """Predicts the residual from `pooled` cells, over the (2, 2) box."""
 
     def __init__(
-        self, store: CellStore, level: int, surface: Surface, roughness: Roughness
+        self, kernel: Hyperparameters, cells: Floats, box: Floats, tolerance: float
     ) -> None:
-        self._store, self._level = store, level
-        self._surface, self._roughness, self._kernel = surface, roughness, surface.kernel
-        self._unit = SMALLEST * store.size * 2**level
-        rank = int(np.ceil(np.log2(max(np.diff(surface.box).max() / self._unit, 1))))
-        rank = min(rank, LEVELS - level - len(RINGS) - 1)
-        spans = (surface.box / (self._unit * 2**rank) + (-OVERLAP, OVERLAP)) // 1
-        xs, ys = (range(int(low), int(high) + 1) for low, high in spans)
-        self.roots = [Tile(rank, x, y) for x, y in product(xs, ys)]
-        # Averaging over a cell takes out the wavelengths that are shorter than two cells.
-        self._blur = self._kernel.variance_above(np.pi / (store.size * 2.0 ** np.arange(LEVELS)))
+        self._kernel, self._cells, self._missed = kernel, cells, missed(cells, tolerance)
+        self._points = cells[:, :2] @ kernel.warp
+        self._tree = cKDTree(self._points, balanced_tree=False)
+        self._centres = cKDTree(_leaves(cells[:, :2], box) @ kernel.warp)
+        ranks = np.append(
+            np.arange(NEAR), np.geomspace(NEAR, min(FARTHEST, max(len(cells) - 1, NEAR)), FAR)
+        )
+        self._ranks = np.unique(ranks.astype(int).clip(0, len(cells) - 1))
 
-    def squares(self, tiles: Ints) -> tuple[Floats, Floats]:
-        """Centres (n, 2) and widths (n,) of (n, 3) tiles."""
-        widths = self._unit * 2.0 ** tiles[:, 0]
-        return (tiles[:, 1:] + 0.5) * widths[:, None], widths
+    def refine(self, points: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        """The regression's mean and variance at (n, 2) points, with the tiles' detail added."""
+        warped = points @ self._kernel.warp
+        distances, tiles = self._centres.query(warped, BLENDED + 1)
+        # Shepard's weights, which fall to zero as the next tile takes over.
+        weights = (1 / (distances[:, :-1] + 1e-12) - 1 / distances[:, -1:] + 1e-12) ** 2
+        weights /= weights.sum(axis=1, keepdims=True)
+        tiles, weights = tiles[:, :-1].ravel(), weights.ravel()
+        order = np.argsort(tiles, kind="stable")
+        refined_mean, refined_variance = mean.copy(), variance.copy()
+        for uses in np.split(order, run_starts(tiles[order])[1:]):
+            if (seen := self._seen_by(tiles[uses[0]])) is not None:
+                rows = uses // BLENDED
+                detail, own_variance = self._solve(seen, warped[rows])
+                refined_mean[rows] += weights[uses] * detail
+                refined_variance[rows] += weights[uses] * (own_variance - variance[rows])
+        return refined_mean, refined_variance
 
-    def shares(self, points: Floats, starts: list[tuple[Tile, Ints]]) -> Iterator[Share]:
-        """The share of every leaf below each start, among the points with the start's indices."""
-        self._tables = [self._store.level(level) for level in range(self._level, self._top + 1)]
-        x, y = np.ascontiguousarray(points.T) / self._unit
-        leaves = (leaf for start in starts for leaf in self._leaves(*start, x, y))
-        while batch := list(islice(leaves, BATCH)):
-            gathered = [self._cells(tile, rows) for tile, rows, _, _ in batch]
-            everyone = np.vstack([cells for cells, _ in gathered])
-            # Neighbours share most of their cells, so each place is looked up once.
-            places, back = np.unique(everyone[:, X] + 1j * everyone[:, Y], return_inverse=True)
-            places = places.view(float).reshape(-1, 2)
-            residuals = everyone[:, VALUE] - self._surface.mean(places)[back]
-            factors = self._roughness.near(places)[back]
-            stop = 0
-            for (tile, _, indices, weights), (cells, blur) in zip(batch, gathered, strict=True):
-                mine = slice(stop, stop := stop + len(cells))
-                noise = self._kernel.cell_noise(cells[:, COUNT]) / factors[mine] + blur
-                sums = self._solve(cells, residuals[mine], noise, factors[mine], points[indices])
-                yield Share(tile, indices, sums * weights)
+    def _seen_by(self, tile: int) -> Ints | None:
+        """The cells that the tile is solved from, or None if it is not needed."""
+        centre = self._centres.data[tile]
+        if not self._missed[self._tree.query(centre, min(NEAR, len(self._cells)))[1]].any():
+            return None
+        return np.asarray(self._tree.query(centre, self._ranks + 1)[1])
 
-    @property
-    def _top(self) -> int:
-        return self._level + self.roots[0].rank + len(RINGS)
+    def _solve(self, seen: Ints, warped: Floats) -> tuple[Floats, Floats]:
+        """Kriging, with the kernel's variance raised until it explains the residuals."""
+        points, (residuals, noise) = self._points[seen], self._cells[seen, 2:].T
+        among, factor = self._kernel.covariance(cdist(points, points)), 1.0
+        least = 1e-9 * self._kernel.variance
+        for _ in range(6):
+            root = lapack.dpotrf(among + np.diag(noise / factor + least), lower=1, overwrite_a=1)[0]
+            whitened = lapack.dtrtrs(root, residuals, lower=1)[0]
+            scale = whitened @ whitened / len(seen)
+            if scale < 1.5 * factor:
+                break
+            factor = scale**2 / factor
+        links = lapack.dtrtrs(root, self._kernel.covariance(cdist(warped, points)).T, lower=1)[0]
+        left = self._kernel.variance - np.einsum("ij,ij->j", links, links)
+        return whitened @ links, scale * left.clip(least)
 
-    def _leaves(
-        self, tile: Tile, indices: Ints, x: Floats, y: Floats
-    ) -> Iterator[tuple[Tile, Ints, Ints, Floats]]:
-        """Each leaf that reaches any point: its cells' rows, those points and their weights."""
-        scale, reach = 0.5**tile.rank, 0.5 + OVERLAP
-        depth_x = reach - np.abs(x[indices] * scale - (tile.x + 0.5))
-        depth_y = reach - np.abs(y[indices] * scale - (tile.y + 0.5))
-        reached = np.flatnonzero(np.minimum(depth_x, depth_y) > 0)
-        if not len(reached):
-            return
-        indices, width = indices[reached], SMALLEST << tile.rank
-        corner = (tile.x * width - width // 4, tile.y * width - width // 4)
-        rows = self._tables[0].window(*corner, width * 3 // 2, most=MOST_CELLS)
-        if rows is None:
-            for right, up in product((0, 1), (0, 1)):
-                child = Tile(tile.rank - 1, 2 * tile.x + right, 2 * tile.y + up)
-                yield from self._leaves(child, indices, x, y)
-        else:
-            rise = np.minimum(np.array([depth_x[reached], depth_y[reached]]) / (2 * OVERLAP), 1)
-            smooth = rise * rise * (3 - 2 * rise)
-            yield tile, rows, indices, smooth[0] * smooth[1]
 
-    def _cells(self, tile: Tile, rows: Ints) -> tuple[Floats, Floats]:
-        """A tile's own cells and its rings', with the variance that averaging took from each."""
-        rows = rows[np.argsort(rows * GOLDEN % 1)]  # scattered, so the last lie among the rest
-        parts, levels = [self._tables[0].summaries[rows]], [self._level]
-        for step, (across, keys) in enumerate(RINGS, start=tile.rank + 1):
-            found = self._tables[step].find(keys + (tile.y * ROW + tile.x) * across)
-            parts.append(self._tables[step].summaries[found[found >= 0]])
-            levels.append(self._level + step)
-        cells = np.concatenate(parts[::-1])
-        blur = self._blur[levels].repeat([len(part) for part in parts])[::-1]
-        return cells, blur * (1 - 1 / cells[:, COUNT])
-
-    def _solve(
-        self, cells: Floats, residuals: Floats, noise: Floats, factors: Floats, points: Floats
-    ) -> Floats:
-        """Ones, the residuals' mean and variance at the points, and `_excess`, as (4, n)."""
-        kernel, result = self._kernel, np.empty((4, len(points)))
-        result.T[:] = 1.0, 0.0, kernel.variance, 0.0
-        if not len(cells):
-            return result
-        warped = cells[:, POSITION] @ kernel.warp
-        pairs = kernel.covariance(pdist(warped))
-        if kernel.drift**2 > (noise.min() + self._blur[self._level]) / 4:
-            pairs += kernel.drift_covariance(pdist(cells[:, ODOMETER, None], "cityblock"))
-        matrix = squareform(pairs, checks=False)
-        matrix.flat[:: len(cells) + 1] = kernel.variance * (1 + 1e-9) + kernel.drift**2 + noise
-        root = lapack.dpotrf(matrix.T, lower=1, overwrite_a=1, clean=0)[0]
-        surprises = blas.dtrsv(root, residuals, lower=1)
-        result[3] = self._excess(root, cells[:, VALUE], noise, factors)
-        for start in range(0, len(points), RUN):
-            run = slice(start, start + RUN)
-            shared = kernel.covariance(cdist(warped, points[run] @ kernel.warp)).T
-            gains = blas.dtrsm(1.0, root, shared, side=1, lower=1, trans_a=1, overwrite_b=1)
-            result[1, run] = gains @ surprises
-            result[2, run] -= np.einsum("ij,ij->i", gains, gains)
-        return result
-
-    def _excess(self, root: Floats, values: Floats, noise: Floats, factors: Floats) -> float:
-        """The log of how much rougher the last cells are, given the others, than `factors` say."""
-        last = slice(len(values) * 2 // 3, None)
-        # The values, since residuals would flatter: the coarse model has seen these very cells.
-        surprises = blas.dtrsv(root, values - self._kernel.mean, lower=1)[last]
-        sizes = np.abs(surprises) * np.sqrt(np.pi / 2 / factors[last]) - 1  # zero on average
-        telling = np.ones(len(sizes))
-        if sizes.sum() > 0:  # large surprises speak of the field as far as noise cannot explain
-            telling -= 1.5 * (noise[last] + self._kernel.drift**2) / root.diagonal()[last] ** 2
-            telling = telling.clip(0)
-        return 2 * float(np.log(max(1 + telling @ sizes / (telling @ telling + DOUBT), 0.05)))
+def _leaves(points: Floats, box: Floats) -> Floats:
+    """The centres of the leaves of a quadtree over the box, of which there are at least four."""
+    size, centres, points = np.ptp(box, axis=1).max(), [], points - box[:, 0]
+    parents, quarters = np.zeros((1, 2)), np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+    while len(parents):
+        size /= 2
+        corners = (2 * parents[:, None] + quarters).reshape(-1, 2)
+        keys, filled = cells_of(corners + 0.5, 1.0), np.sort(cells_of(points, size))
+        crowded = filled.searchsorted(keys, "right") - filled.searchsorted(keys) > LEAF
+        centres.append(box[:, 0] + size * (corners[~crowded] + 0.5))
+        parents = corners[crowded]
+    return np.vstack(centres)

@@ -1,0 +1,134 @@
+"""`FieldMap`: the field's mean and variance at one time, from the regression and the tiles."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats, Grid, Places, inside, points_of
+from ssp_explorer.model.inference import Inference
+from ssp_explorer.model.likelihood import GOLDEN
+from ssp_explorer.model.posterior import Surface
+from ssp_explorer.model.regression import root_of
+from ssp_explorer.model.tiles import Tiles, missed, pooled
+from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, VALUE
+from ssp_explorer.vsa import FourierEncoder, linear_form
+
+# How far the mean may leave the readings' range: a fraction of that range, and at most a fraction
+# of the way from their median to that end, so that a flat background has a floor just below it.
+OVERSHOOT, OVERSHOOT_OF_TAIL = 0.1, 0.5
+DETAIL_FREQUENCIES = 128
+
+
+class FieldMap:
+    """The field at one time. `coarse` are the regression's visits, and `fine` those for tiles."""
+
+    def __init__(
+        self, inference: Inference, time: float, coarse: Floats, fine: Floats, size: float
+    ) -> None:
+        self._inference, self.time, self._coarse, self._fine = inference, time, coarse, fine
+        self._size = size
+        self._last: tuple[Grid, tuple[Floats, Floats, Floats]] | None = None
+        self.kernel, self._box = inference.prior.kernel, inference.prior.box
+        self._posterior = inference.posterior(time)
+        self.surface: Surface = self._posterior.surface(time)
+
+    def predict(self, places: Places, *, noise: bool) -> tuple[Floats, Floats]:
+        """Mean and variance at n places, each (n,): of a new reading, or of the field."""
+        if isinstance(places, Grid) and self._last and self._last[0] == places:
+            mean, variance, roughness = self._last[1]
+        else:
+            mean, variance, roughness = self._predict(places)
+            if isinstance(places, Grid):
+                self._last = places, (mean, variance, roughness)
+        return mean.copy(), variance + noise * roughness * self.kernel.reading_variance
+
+    def covariance(self, points: Floats) -> Floats:
+        """The field's (n, n) covariance: the features' correlation, at `predict`'s variances."""
+        features = self.surface.encoder.encode(points.clip(*self._box.T))
+        detail = self._detail.encode(points)[:, 1:] * self._detail_amplitude
+        shape = features @ self.surface.covariance @ features.T + detail @ detail.T
+        scales = np.sqrt(self._predict(points)[1] / shape.diagonal())
+        return np.asarray(shape * np.outer(scales, scales))
+
+    def sample(self, places: Places, random: np.random.Generator) -> Floats:
+        """One draw, (n,), from the distribution that `covariance` describes."""
+        within, surface = self._clipped(places), self.surface
+        weights = self._root @ random.normal(size=surface.encoder.dim)
+        detail = np.append(0.0, random.normal(0, self._detail_amplitude, self._detail.dim - 1))
+        departure = linear_form(surface.encoder, weights[None], within)[0]
+        departure += linear_form(self._detail, detail[None], places)[0]
+        mean, variance = self.predict(places, noise=False)
+        own = surface.variance(within) + DETAIL_FREQUENCIES * self._detail_amplitude**2
+        return np.asarray(mean + departure * np.sqrt(variance / own))
+
+    def roughness(self, points: Floats) -> Floats:
+        """The factor on the kernel's variance at each of (n, 2) points."""
+        return self._inference.roughness(points)
+
+    def _predict(self, places: Places) -> tuple[Floats, Floats, Floats]:
+        kernel, points, within = self.kernel, points_of(places), self._clipped(places)
+        roughness = self._inference.roughness(points)
+        mean = self.surface.mean(within)
+        variance = roughness * (self.surface.variance(within) + self._inference.basis.detail)
+        if self.tiles:
+            mean, variance = self.tiles.refine(points_of(within), mean, variance)
+        if within is not places:  # Beyond the box, the map fades to the prior.
+            kept = kernel.covariance(kernel.distance(points - points_of(within))) / kernel.variance
+            mean, variance = (
+                kept * mean,
+                kept**2 * variance + (1 - kept**2) * kernel.variance * np.maximum(roughness, 1),
+            )
+        return np.clip(kernel.mean + mean, *self._limits), variance, roughness
+
+    @cached_property
+    def _root(self) -> Floats:
+        return root_of(self.surface.covariance)
+
+    @cached_property
+    def _detail(self) -> FourierEncoder:
+        """SSP frequencies from the tail of the spectrum, which the regression leaves out."""
+        quantiles = (np.arange(DETAIL_FREQUENCIES) + 0.5) / DETAIL_FREQUENCIES
+        sizes = self._inference.basis.frequencies.max() * quantiles ** (-1 / 3)
+        angles = np.arange(DETAIL_FREQUENCIES) * GOLDEN * np.pi
+        directions = np.column_stack([np.cos(angles), np.sin(angles)])
+        return FourierEncoder(sizes[:, None] * directions @ self.kernel.warp)
+
+    @property
+    def _detail_amplitude(self) -> float:
+        return float(np.sqrt(self._inference.basis.detail / DETAIL_FREQUENCIES))
+
+    @cached_property
+    def tiles(self) -> Tiles | None:
+        """None if the regression misses no reading, or if old readings say little about now."""
+        fine, kernel, tolerance = self._fine, self.kernel, self._inference.prior.tolerance
+        if kernel.change or not (self._inference.prior.tiled and len(fine)):
+            return None
+        points = fine[:, POSITION]
+        residuals = fine[:, VALUE] - self._posterior.shifts(fine, self.time) - kernel.mean
+        residuals -= self.surface.mean(points)
+        cells = pooled(points, residuals, kernel.visit_noise(fine[:, COUNT]), self._size, tolerance)
+        return (
+            Tiles(kernel, cells, self._box, tolerance) if missed(cells, tolerance).any() else None
+        )
+
+    @cached_property
+    def _limits(self) -> tuple[float, float]:
+        """The lowest and the highest that the mean may be."""
+        visits = self._coarse
+        if not len(visits):
+            return -np.inf, np.inf
+        shifts = self._posterior.shifts(visits, self.time)
+        ends = np.array([np.min(visits[:, LOW] - shifts), np.max(visits[:, HIGH] - shifts)])
+        tails = ends - np.median(visits[:, VALUE] - shifts)
+        widest = OVERSHOOT * np.ptp(ends)
+        low, high = ends + (OVERSHOOT_OF_TAIL * tails).clip(-widest, widest)
+        # Readings that all have one sign, such as concentrations, give a map of that sign.
+        low = max(low, 0.0) if visits[:, LOW].min() >= 0 else low
+        return low, max(min(high, 0.0) if visits[:, HIGH].max() <= 0 else high, low)
+
+    def _clipped(self, places: Places) -> Places:
+        """The nearest places in the box, or the same object if all of them are in it."""
+        if not isinstance(places, Grid):
+            return places if inside(places, self._box).all() else places.clip(*self._box.T)
+        grid = Grid(places.xs.clip(*self._box[0]), places.ys.clip(*self._box[1]))
+        return places if grid == places else grid

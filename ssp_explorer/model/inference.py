@@ -1,0 +1,49 @@
+"""`Inference`: the regression under one fit, kept up to date as the visits grow."""
+
+import numpy as np
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.model.basis import choose_basis
+from ssp_explorer.model.effects import Effects
+from ssp_explorer.model.posterior import Posterior
+from ssp_explorer.model.prior import Prior
+from ssp_explorer.model.roughness import roughness_at
+from ssp_explorer.model.visits import POSITION, TIME
+
+
+class Inference:
+    """The regression over the coarse visits, which `extend` is given as they grow.
+
+    Their last row is still open, so it is taken in by a copy, and never twice.
+    """
+
+    def __init__(self, prior: Prior, encoder: str, visits: Floats, surprise: float = 0.0) -> None:
+        self.prior, kernel = prior, prior.kernel
+        self.surprise = (
+            surprise  # the squared errors, in standard deviations, of visits since the fit
+        )
+        self.basis = choose_basis(encoder, kernel, prior.box, prior.tolerance)
+        self._effects = Effects(kernel, visits, prior.time)
+        self._closed = Posterior(kernel, self.basis, self._effects, visits[:-1])
+        self._visits, self.absorbed = visits, max(len(visits) - 1, 0)
+
+    def extend(self, visits: Floats) -> None:
+        """Take in the rows that are new."""
+        new, self._visits = visits[self.absorbed : -1], visits
+        self.absorbed += len(new)
+        self.surprise += float(
+            np.sum(self._closed.absorb(new) ** 2 / self.roughness(new[:, POSITION]))
+        )
+
+    def posterior(self, time: float) -> Posterior:
+        """The belief to read that time from."""
+        visits, kernel = self._visits, self.prior.kernel
+        if kernel.change and time < visits[:, TIME].max():
+            return Posterior(kernel, self.basis, self._effects, visits, towards=time)
+        posterior = self._closed.copy()
+        posterior.absorb(visits[-1:])
+        return posterior
+
+    def roughness(self, points: Floats) -> Floats:
+        """The factor on the kernel's variance at each of (n, 2) points."""
+        return roughness_at(self.prior.roughness, self.prior.box, points)

@@ -1,0 +1,95 @@
+"""`Learner`: keeps the regression up to date with the visits, and decides when to fit afresh."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssp_explorer.arrays import Floats, inside
+from ssp_explorer.model.field_map import FieldMap
+from ssp_explorer.model.inference import Inference
+from ssp_explorer.model.intake import Intake, State
+from ssp_explorer.model.prior import Prior
+from ssp_explorer.model.site import Site
+from ssp_explorer.model.visits import POSITION, SOURCE, TIME
+
+GROWTH = 1.4  # A fit lasts until what it was made from has grown by this factor.
+
+
+class Learner:
+    """Maps what the `intake` holds of the `site`, with features of the named `encoder`."""
+
+    def __init__(self, intake: Intake, site: Site, encoder: str) -> None:
+        self._intake, self._site, self._encoder = intake, site, encoder
+        self._inference: Inference | None = None
+        self._limits: Floats = np.empty(0)  # of `_extent`, for that fit
+        self._merges = 0
+        self._map: FieldMap | None = None
+        self._readings = -1  # that the map is of
+
+    def map(self, time: float | None = None) -> FieldMap:
+        """The field at that time, by default that of the latest reading."""
+        intake = self._intake
+        intake.flush()
+        now = float(np.nan_to_num(intake.now))
+        if self._readings != intake.readings:
+            self._map, self._readings = None, intake.readings
+        time = now if time is None else time
+        if self._map is None or (time != self._map.time and self._map.kernel.timed):
+            self._map = None  # frees its memory first
+            coarse, fine = self._site.near(intake.coarse.rows), self._site.near(intake.fine.rows)
+            self._map = self._current(coarse, fine, time)
+        return self._map
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        """The fit, if there is one that can still be used, as named arrays."""
+        inference = self._inference
+        if inference is None or self._merges != self._intake.coarse.merges:
+            return {}
+        progress = np.array([inference.absorbed, inference.surprise, *self._limits])
+        return inference.prior.state() | {
+            "fit_site": self._site.box.copy(),
+            "fit_progress": progress,
+        }
+
+    def restore(self, state: State) -> None:
+        """Take up the fit in that state, if it has one of this site."""
+        if np.array_equal(state.get("fit_site", ()), self._site.box):
+            absorbed, surprise, *limits = state["fit_progress"]
+            visits = self._site.near(self._intake.coarse.rows)[: int(absorbed) + 1]
+            self._inference = Inference(Prior.restored(state), self._encoder, visits, surprise)
+            self._limits, self._merges = np.array(limits), self._intake.coarse.merges
+
+    def _current(self, coarse: Floats, fine: Floats, time: float) -> FieldMap:
+        size = self._intake.coarse.size
+        if self._inference and self._still_fits(self._inference, coarse, fine):
+            return FieldMap(self._inference, time, coarse, fine, size)
+        self._inference = None
+        prior = Prior.fit(coarse, fine, self._site.box_around(coarse, size), self._site.side)
+        self._inference = Inference(prior, self._encoder, coarse)
+        self._limits, self._merges = GROWTH * _extent(coarse, fine), self._intake.coarse.merges
+        self._limits[-1] /= GROWTH  # Any new source calls for a fit.
+        result = FieldMap(self._inference, time, coarse, fine, size)
+        self._inference.prior = replace(prior, tiled=result.tiles is not None)
+        return result
+
+    def _still_fits(self, inference: Inference, coarse: Floats, fine: Floats) -> bool:
+        """Whether the fit holds for these visits. If so, the regression has taken them in."""
+        prior, new = inference.prior, coarse[inference.absorbed :]
+        if (
+            self._merges != self._intake.coarse.merges
+            or (_extent(coarse, fine) > self._limits).any()
+            or not inside(new[:, POSITION], prior.box).all()
+            or (prior.kernel.drift and (new[:, TIME] > prior.time + prior.kernel.drift_time).any())
+        ):
+            return False
+        inference.extend(coarse)
+        # A surprising visit counts for as many ordinary ones as its squared error.
+        return bool(inference.surprise <= (GROWTH - 1) * self._limits[0])
+
+
+def _extent(coarse: Floats, fine: Floats) -> Floats:
+    """How much there is to learn from: visits of both kinds, seconds, and sources."""
+    duration = np.ptp(coarse[:, TIME]) if len(coarse) else 0.0
+    return np.array([len(coarse), len(fine), duration, len(np.unique(coarse[:, SOURCE]))])

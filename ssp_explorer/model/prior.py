@@ -1,0 +1,74 @@
+"""`Prior`: all that one fit learns from the visits. With them, it decides the map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.model.fitting import Fit
+from ssp_explorer.model.kernel import Hyperparameters
+from ssp_explorer.model.likelihood import Likelihood, choose_blocks
+from ssp_explorer.model.roughness import roughness_map
+from ssp_explorer.model.visits import POSITION, TIME
+
+NEGLIGIBLE = 0.05  # of the variance between the tracks: detail that is not worth modelling
+
+
+@dataclass(frozen=True)
+class Prior:
+    """It is saved with the visits, so that a restored model gives the same map."""
+
+    kernel: Hyperparameters
+    box: Floats  # (2, 2); what the features cover
+    time: float  # of the latest visit
+    roughness: Floats  # see `roughness_map`
+    tolerance: float  # a variance that is too small to matter in this map
+    tiled: bool = True
+
+    @classmethod
+    def fit(cls, coarse: Floats, fine: Floats, box: Floats, side: float) -> Prior:
+        """The prior for these two tables of visits, on a site of that `side`."""
+        fit, time = Fit(coarse, side), float(coarse[:, TIME].max()) if len(coarse) else 0.0
+        kernel, roughness = fit.prior(), np.ones((1, 1))
+        if fit.varies and len(coarse) > 1:
+            likelihood = Likelihood(choose_blocks(coarse, fine), fit.mean, fit.spread)
+            kernel = fit.most_probable(likelihood)
+            points = likelihood.blocks[..., POSITION].reshape(-1, 2)
+            roughness = roughness_map(points, likelihood.errors(kernel).ravel(), box)
+        return cls(kernel, box, time, roughness, _tolerance(kernel, coarse, box))
+
+    def state(self) -> dict[str, Floats]:
+        """The prior, as named arrays."""
+        kept = {f"kernel_{name}": value for name, value in asdict(self.kernel).items()}
+        kept.update(
+            (f"prior_{field.name}", getattr(self, field.name)) for field in fields(self)[1:]
+        )
+        return {name: np.array(value, dtype=float) for name, value in kept.items()}
+
+    @classmethod
+    def restored(cls, state: Mapping[str, Floats]) -> Prior:
+        """The prior whose `state` that is."""
+        terms = {
+            field.name: state[f"kernel_{field.name}"].tolist() for field in fields(Hyperparameters)
+        }
+        terms["stretch"] = tuple(terms["stretch"])
+        box, time, roughness, tolerance, tiled = (state[f"prior_{f.name}"] for f in fields(cls)[1:])
+        return cls(
+            Hyperparameters(**terms), box, float(time), roughness, float(tolerance), bool(tiled)
+        )
+
+
+def _tolerance(kernel: Hyperparameters, visits: Floats, box: Floats) -> float:
+    """A small part of the variance that the nearest visit leaves, on the better known ground."""
+    if not len(visits):
+        return kernel.variance
+    probes = np.random.default_rng(0).uniform(box[:, 0], box[:, 1], (256, 2))
+    gaps = cKDTree(visits[:, POSITION] @ kernel.warp, balanced_tree=False).query(
+        probes @ kernel.warp
+    )[0]
+    gap = np.quantile(gaps, 0.25)
+    return NEGLIGIBLE * float(kernel.variance - kernel.covariance(gap) ** 2 / kernel.variance)
