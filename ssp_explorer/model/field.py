@@ -23,6 +23,7 @@ from ssp_explorer.arrays import (
     side_of,
 )
 from ssp_explorer.geometry.area import Area
+from ssp_explorer.model.floor_plan import Costmap
 from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.intake import Intake, State
 from ssp_explorer.model.kernel import Hyperparameters
@@ -101,6 +102,13 @@ class FieldModel:
         self.bounds, self.side = box, side_of(box)
         self._intake.cover(box)
         self._learner = Learner(self._intake, Site(box), self.encoder)
+
+    def set_obstacles(self, obstacles: Costmap | None) -> None:
+        """Give the floor plan, a `planning.Obstacles`, or take it away.
+
+        The map keeps to its walls, the lethal cells, if the readings say that the field does.
+        """
+        self._obstacles = obstacles
 
     def update(
         self,
