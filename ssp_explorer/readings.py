@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ssp_explorer.arrays import Bools, Floats, Ints
 
+DISORDER = 5.0  # seconds by which stamps may go back, since messages overtake each other
 MOST_WAITING = 200_000  # readings that may wait for an area, or for room on the disk
 
 
@@ -75,6 +76,11 @@ class Readings:
     def valid(self) -> Bools:
         """Which of the readings have a value."""
         return np.asarray(np.isfinite(self.value))
+
+    @property
+    def labels(self) -> NDArray[np.str_] | None:
+        """The sources as `FieldModel.update` takes them. The first is the one without a label."""
+        return np.where(self.source, self.source.astype(str), "") if self.source.any() else None
 
 
 NO_READINGS = Readings.of((), (), ())

@@ -44,3 +44,17 @@ def matern_draw(points, length_scale, seed):
 
 def rms(values):
     return np.sqrt(np.mean(np.square(values)))
+
+
+def released_state(points, values, times, held=()):
+    """`FieldModel.state` in the first release's layout, with a cell for each reading not `held`."""
+    anchor, ones = np.array([1024.0, -2048.0]), np.ones(len(values))
+    odometer = np.arange(len(values))
+    rows = np.column_stack(
+        [ones, points - anchor, values, 0 * ones, values, values, odometer, times]
+    )
+    state = {"size": 0.1, "anchor": anchor, "cells": np.delete(rows, list(held), axis=0)[::-1]}
+    state.update(last=rows[-1, 1:3], readings=len(values), dropped=0, odometer=odometer[-1])
+    state.update(seen=len(values), recent=rows[-12:], steps=[])
+    state.update(held=np.pad(rows[list(held)], [(0, 0), (0, 3)]))
+    return {name: np.array(value, dtype=float) for name, value in state.items()}

@@ -17,10 +17,12 @@ from ssp_explorer.results import export
 from ssp_explorer.results.fit import fit
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
+from ssp_explorer.results.report import learned
 from ssp_explorer.results.runs import open_run, state_file
 from ssp_explorer.settings import SPECS, Settings, add_arguments
 
 GRID_SIZE = 300
+LISTED = 5  # anomalies in the summary
 SETTINGS = {
     "the map": (
         *("area", "area_latlon", "area_file", "datum", "resolution", "grid_size", "encoder"),
@@ -150,17 +152,31 @@ def _summary(result: FitResult) -> str:
     dropped = "".join(f"; {count:,} dropped: {why}" for why, count in result.dropped.items())
     ((x, y), value, std), units = result.peak, f" {result.units}".rstrip()
     best = "Minimum:" if result.minimize else "Peak:"
-    where = f"x {x:.2f}, y {y:.2f} m"
-    if result.datum:
-        where = "latitude {:.6f}, longitude {:.6f}".format(*result.datum.to_degrees([x, y])[0])
     lines = [
         f"Input:     {result.description}",
         f"Readings:  {result.readings:,}{dropped}",
-        f"{best:<11}{figures(value, 10 * std)} +/- {std:.2g}{units} at {where}",
+        f"{best:<11}{figures(value, 10 * std)} +/- {std:.2g}{units} at {_where(result, x, y)}",
     ]
+    if count := len(result.anomalies):
+        beyond = (
+            ""
+            if result.beyond_peak is None
+            else f"; at least one is beyond the {best[:-1].lower()}"
+        )
+        lines.append(f"Anomalies: {count:,} neither confirmed nor refuted, so not mapped{beyond}")
+    for x, y, value in result.anomalies[:LISTED]:
+        lines.append(f"{'':<11}{figures(value, 10 * std)}{units} at {_where(result, x, y)}")
+    if found := learned(result):
+        lines.append(f"Learned:   {found}")
     if check := result.validation:
         lines.append(
             f"Held out:  error {check.error:.3g}{units} against a spread of {check.spread:.3g}; "
             f"{check.coverage:.0%} within the 95% intervals"
         )
     return "\n".join(lines)
+
+
+def _where(result: FitResult, x: float, y: float) -> str:
+    if result.datum:
+        return "latitude {:.6f}, longitude {:.6f}".format(*result.datum.to_degrees([x, y])[0])
+    return f"x {x:.2f}, y {y:.2f} m"

@@ -26,6 +26,7 @@ class Source:
     geographic: bool = False  # the input's positions were latitudes and longitudes
     datum: Datum | None = None  # where metres lie on Earth, if that is known
     dropped: Counter[str] = field(default_factory=Counter)  # rows with no valid reading, by reason
+    as_recorded: bool = False  # in the order taken, so times that go back show a restarted clock
 
     @classmethod
     def of_rows(

@@ -20,7 +20,7 @@ from ssp_explorer.mission.futures import Logger
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
 from ssp_explorer.planning import Explorer
-from ssp_explorer.readings import MOST_WAITING, NO_READINGS, Readings
+from ssp_explorer.readings import MOST_WAITING, Readings
 from ssp_explorer.saved.snapshot import MapState
 from ssp_explorer.settings import Settings
 
@@ -52,6 +52,7 @@ class Backend:
         # The rest belongs to the executor's thread.
         self._explorer: Explorer | None = None
         self._state = MapState()  # all that the explorer has yet to be given
+        self._timeline = self._state.timeline()
         self._configured: tuple[Settings, Workspace] | None = None
         self._costmap: Costmap | None = None
 
@@ -115,7 +116,7 @@ class Backend:
 
     def _begin(self, state: MapState) -> None:
         self.maps = self._explorer = self._configured = self._costmap = None
-        self._state, self._next_maps = state, 0.0
+        self._state, self._timeline, self._next_maps = state, state.timeline(), 0.0
 
     def _observe(self, readings: Readings) -> None:
         backlog = Readings.concatenate([self._state.backlog, readings])
@@ -172,9 +173,9 @@ class Backend:
         return self._catch_up(self._explorer)
 
     def _catch_up(self, explorer: Explorer) -> Explorer:
-        readings, self._state = self._state.backlog, MapState(None, NO_READINGS)
+        readings, self._state = self._timeline.onward(self._state.backlog), MapState()
         if len(readings):
-            explorer.observe(readings.position, readings.value, readings.time)
+            explorer.observe(readings.position, readings.value, readings.time, readings.labels)
         return explorer
 
 

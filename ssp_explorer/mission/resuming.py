@@ -82,9 +82,12 @@ def _check(run: SavedRun, settings: Settings) -> None:
     if not same_place(record["datum"], settings.datum):
         raise ValueError(f"it was saved with datum {list(record['datum'])}")
     if model:
-        FieldModel(model["bounds"]).restore(model)  # fails here, and not in the middle of a mission
-        if settings.resolution not in (0, resolution := float(model["resolution"])):
-            raise ValueError(f"it was saved with resolution {resolution!r}")
+        restored = FieldModel(model["bounds"])
+        restored.restore(model)  # fails here, and not in the middle of a mission
+        if settings.resolution not in (0, resolution := float(restored.state()["resolution"])):
+            raise ValueError(
+                f"it was saved with resolution {resolution!r}, not {settings.resolution!r}"
+            )
     if record.get("area") and settings.area:
         before, now = Area(record["area"]), Area.from_flat(settings.area)
         if not Polygon(now.vertices).intersects(Polygon(before.vertices)):

@@ -28,6 +28,7 @@ from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.intake import Intake, State
 from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.learner import Learner
+from ssp_explorer.model.migration import intake_of
 from ssp_explorer.model.regression import information
 from ssp_explorer.model.site import Site
 from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, VALUE, X, Y, by_cell
@@ -250,7 +251,7 @@ class FieldModel:
 
     def restore(self, state: State) -> None:
         """Take on that state and its resolution, in place of every reading so far."""
-        self._intake = Intake.restored(state, self.bounds)
+        self._intake = intake_of(state, self.bounds)
         self.set_bounds(self.bounds)
         self._learner.restore(state)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.model import FieldModel
+from ssp_explorer.model import FieldModel, Hyperparameters
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.demand import Demand
 from ssp_explorer.planning.ground import Ground
@@ -107,8 +107,12 @@ def _demand(model: FieldModel, ground: Ground, gap: float, done: float) -> Deman
     kernel = model.hyperparameters
     # Until the site has been crossed a few times, the kernel says little about it.
     if done < 2 * ground.side:
-        kernel = replace(kernel, length_scale=ground.side / 4, fine_amplitude=0.0)
-    kernel = replace(kernel, length_scale=max(kernel.length_scale, ground.side / 10))
+        kernel = Hyperparameters(0.0, 1.0, ground.side / 4)
+    kernel = replace(
+        kernel,
+        length_scale=max(kernel.length_scale, ground.side / 10),
+        change_length_scale=max(kernel.change_length_scale, ground.side / 10),
+    )
     weights = model.roughness(places) ** (CONTRAST * np.clip(done / (6 * ground.side), 0.5, 1))
     if ground.open:  # readings on one side only tell less than the distance suggests
         depth = ground.area.depth(places)

@@ -113,12 +113,19 @@ class Explorer:
         self._surroundings.bar(self.keep_out, clearance and positive(clearance, "clearance"))
 
     def set_obstacles(self, obstacles: Obstacles | None) -> None:
-        """Plan around these from now on, in place of any earlier ones."""
+        """Plan and map around these from now on, in place of any earlier ones."""
         self._surroundings.update(obstacles)
+        self.model.set_obstacles(obstacles)
 
-    def observe(self, points: ArrayLike, values: ArrayLike, times: ArrayLike | None = None) -> None:
+    def observe(
+        self,
+        points: ArrayLike,
+        values: ArrayLike,
+        times: ArrayLike | None = None,
+        source: ArrayLike | None = None,
+    ) -> None:
         """Add readings, as `FieldModel.update` does, and refit if that is due."""
-        self.model.update(points, values, times)
+        self.model.update(points, values, times, source)
         self._track.note_blind(
             as_points(points, finite=False)[np.isnan(as_floats(values, "values")).ravel()]
         )

@@ -19,6 +19,7 @@ BOLDNESS = 1.3  # on the standard deviation
 STOP = 0.12  # sides of driving that a stop is worth
 PIXELS, NEARBY = 40, 80  # goals to a side; more around the best place, and around the robot
 CLOSEST, NEAR = 0.004, 0.08  # sides
+CANDIDATES = 96  # visits with the best readings; one pass over a hill leaves dozens
 ALONG = np.array([0.3, 0.55, 0.8, 1.0])  # where on a leg its promise is read
 
 
@@ -32,7 +33,10 @@ class Best(NamedTuple):
 
 def best_place(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
     """Where `sign` times the mean is highest, among the allowed places with the best readings."""
-    points = model.extremes(sign, 24, allowed)
+    points = model.extremes(sign, CANDIDATES, allowed)
+    if model.readings and model.hyperparameters.timed:  # The best readings may be out of date.
+        track = model.visited(model.side / np.sqrt(CANDIDATES))
+        points = np.vstack([points, track[allowed(track)]])
     if not len(points):
         return None
     mean, variance = model.predict(points, noise=False)

@@ -79,6 +79,8 @@ def _write_arrays(result: FitResult, path: Path) -> None:
     }
     known = {"datum": result.datum, "quantity": result.quantity, "units": result.units}
     arrays |= {name: value for name, value in known.items() if value}
+    if len(result.anomalies):
+        arrays["anomalies"] = result.anomalies
     np.savez(path, **arrays)
 
 

@@ -27,14 +27,14 @@ _JUMP = 10  # times the usual step: not driven, or not recorded
 
 
 def draw(result: FitResult) -> bytes:
-    """A PNG of the mean with the peak and the asked places, and the uncertainty with the routes."""
+    """A PNG of the mean with the places of note, and of the uncertainty with the routes."""
     figure, (mean, std), stretched = _layout(result.grid.width / result.grid.height)
     note = " (axes not to scale)" if stretched else ""
     _draw_layer(mean, result, result.mean, "viridis", "Mean" + note)
     _draw_layer(std, result, result.std, "Oranges", "Uncertainty (1 s.d.)")
     _draw_track(std, result.track)
     _draw_predictions(mean, std, result)
-    figure.legend(loc="lower center", ncol=4, frameon=False, fontsize=9, borderaxespad=0.1)
+    figure.legend(loc="lower center", ncol=5, frameon=False, fontsize=9, borderaxespad=0.1)
     canvas = FigureCanvasAgg(figure)
     pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     png = io.BytesIO()
@@ -125,6 +125,9 @@ def _draw_predictions(mean: Axes, std: Axes, result: FitResult) -> None:
         size = 5 if len(points) <= 200 else 2
         shown = points[:: math.ceil(len(points) / 2000)]
         mean.plot(*shown.T, "D", mfc="white", mec="black", mew=0.6, ms=size, label="asked places")
+    if len(result.anomalies):
+        x, y, _ = result.anomalies.T
+        mean.plot(x, y, "X", mfc="magenta", mec="white", mew=0.6, ms=8, label="anomalies")
     label = "minimum" if result.minimize else "peak"
     (star,) = mean.plot(*result.peak.point, "*", mfc="red", mec="white", ms=15, label=label)
     star.set_clip_on(not mean.viewLim.padded(result.grid.resolution).contains(*result.peak.point))

@@ -14,7 +14,7 @@ from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
-from ssp_explorer.mission.map_snapshot import real_best
+from ssp_explorer.mission.map_snapshot import real_anomalies, real_best
 from ssp_explorer.mission.workspaces import choose_workspace
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.site import MARGIN, OUTWARD
@@ -22,9 +22,10 @@ from ssp_explorer.planning import Best, NoGoal
 from ssp_explorer.planning.batch import next_places
 from ssp_explorer.planning.seeking import summit
 from ssp_explorer.planning.terrain import Terrain
-from ssp_explorer.results.fit_result import FitResult, Predictions
+from ssp_explorer.results.fit_result import Effects, FitResult, Predictions
 from ssp_explorer.results.spool import Spool
 from ssp_explorer.results.validation import held_out, validate
+from ssp_explorer.saved.timeline import Timeline
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import SPECS, SettingError, Settings
 
@@ -69,7 +70,7 @@ def fit(
         trial = _train(spool, area, reach, settings, progress, hold_out=True)
     calibration = Calibration(settings)
     unseen = spool.sample[held_out(spool.sampled, spool.count)]
-    validation = validate(trial, unseen, model, calibration)
+    validation = validate(trial, unseen, spool.sample.time, model, calibration)
     del trial  # Its memory is free before the map's own regression is solved.
 
     progress("Mapping", 0.0)
@@ -81,6 +82,10 @@ def fit(
         raise ValueError("the area is too thin to hold a cell of the map: raise --grid-size")
     asked_at = _in_metres(*asked, source.datum) if asked else None
     next_at = _suggest(model, workspace, track, suggestions, settings) if suggestions else None
+    anomalies = real_anomalies(model, calibration)
+    dropped += Counter(
+        {"a wild spike": model.spikes - len(anomalies), "absurdly large": model.dropped}
+    )
     floor = f"; {floored:,} readings count as the log floor, {settings.log_floor:g}"
     return FitResult(
         title=title,
@@ -98,7 +103,9 @@ def fit(
         minimize=settings.minimize,
         log_scale=settings.log_scale,
         datum=source.datum,
-        dropped=dropped + Counter({"a wild spike": model.spikes, "absurdly large": model.dropped}),
+        dropped=dropped,
+        anomalies=anomalies,
+        effects=_effects(model),
         validation=validation,
         asked=_predict(model, asked_at, calibration),
         suggested=_predict(model, next_at, calibration),
@@ -109,9 +116,10 @@ def _read(source: Source, settings: Settings, spool: Spool, progress: OnProgress
     """Spool the valid readings, and return how many of them are at the floor of a log scale."""
     # A run's log rounds the logarithms that it holds.
     floor = math.log(settings.log_floor) + 1e-9 if settings.log_scale else -math.inf
-    floored = 0
+    floored, timeline = 0, Timeline()
     for readings, fraction in source.batches:
-        spool.add(readings[readings.valid])
+        valid = readings[readings.valid]
+        spool.add(timeline.onward(valid) if source.as_recorded else valid)
         floored += int((readings.value <= floor).sum())
         progress("Reading", fraction)
     return floored
@@ -167,10 +175,16 @@ def _train(
         wanted = inside(batch.position, reach)
         if hold_out:
             wanted &= ~held_out(done + np.arange(len(batch)), spool.count)
-        model.update(batch.position[wanted], batch.value[wanted], batch.time[wanted])
+        taken = batch[wanted]
+        model.update(taken.position, taken.value, taken.time, taken.labels)
         done += len(batch)
         progress("Checking" if hold_out else "Fitting", done / spool.count)
     return model
+
+
+def _effects(model: FieldModel) -> Effects:
+    kernel = model.hyperparameters
+    return Effects(kernel.drift, kernel.change, kernel.offset, kernel.heading, model.tiled)
 
 
 def _grid(area: Area, size: int, cell_size: float | None) -> MapGrid:

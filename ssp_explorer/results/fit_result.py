@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from ssp_explorer.arrays import Floats
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
@@ -28,6 +30,16 @@ class Predictions(NamedTuple):
     points: Floats
     mean: Floats
     std: Floats
+
+
+class Effects(NamedTuple):
+    """What the model found beside a steady field. Each is a standard deviation, like `noise`."""
+
+    drift: float = 0.0
+    change: float = 0.0
+    offset: float = 0.0
+    heading: float = 0.0
+    tiled: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,3 +65,12 @@ class FitResult:
     validation: Validation | None = None  # None if there were too few readings
     asked: Predictions | None = None  # the positions that the user gave
     suggested: Predictions | None = None  # where to measure next, in visiting order
+    # (k, 3) x, y and value of readings that are neither confirmed nor refuted, the oddest first
+    anomalies: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    effects: Effects = field(default_factory=Effects)
+
+    @property
+    def beyond_peak(self) -> Floats | None:
+        """The row of the anomaly that goes farthest beyond the peak, if any does."""
+        excess = (self.anomalies[:, 2] - self.peak.value) * (-1 if self.minimize else 1)
+        return self.anomalies[excess.argmax()] if (excess > 0).any() else None

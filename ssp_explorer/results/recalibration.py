@@ -9,9 +9,9 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.readings import NO_READINGS, Readings
+from ssp_explorer.readings import DISORDER, NO_READINGS, Readings
 from ssp_explorer.sensing.calibration import Calibration
-from ssp_explorer.sensing.clock import DISORDER, jumped
+from ssp_explorer.sensing.clock import jumped
 from ssp_explorer.sensing.trajectory import Poses, Trajectory
 from ssp_explorer.settings import Settings
 

@@ -37,6 +37,7 @@ def write_report(result: FitResult, path: Path) -> None:
         low=low,
         high=high,
         unconfirmed=_unconfirmed(result, low, high),
+        learned=learned(result),
         figures=figures,
         amount=partial(_amount, result),
         metres=partial(_metres, result),
@@ -73,6 +74,24 @@ def verdict(validation: Validation | None) -> str:
         f"Its uncertainty {honesty}: "
         f"{coverage:.0%} of them fell inside their 95% intervals.{caveat}"
     )
+
+
+def learned(result: FitResult) -> str:
+    """What the model found beside a steady field, in plain words; nothing if it found nothing."""
+    drift, change, offset, heading, tiled = result.effects
+    found = [
+        wording.format(f"{figures(100 * size)}%" if result.log_scale else _amount(result, size))
+        for size, wording in (
+            (drift, "the whole site drifts by about {}"),
+            (change, "the field changes from place to place by about {}"),
+            (offset, "the sources are offset by about {}"),
+            (heading, "readings shift with the direction of travel by about {}"),
+        )
+        if size
+    ]
+    found += ["local tiles add fine detail"] if tiled else []
+    found += ["the map is of the last reading's time"] if drift or change else []
+    return "; ".join(found)
 
 
 def _unconfirmed(result: FitResult, low: float, high: float) -> float | None:

@@ -45,7 +45,7 @@ def open_run(path: Path, given: Mapping[str, object]) -> tuple[Source, Settings,
         raise ValueError(f"cannot use '{path}' as a saved run: {error}") from None
     settings, refit = _settings(run.record, given), not saved.area or given.keys() - _PRESENTATION
     datum = Datum(*settings.datum) if settings.datum else None
-    source = Source(iter(()), "the node's saved run", "value", datum=datum)
+    source = Source(iter(()), "the node's saved run", "value", datum=datum, as_recorded=True)
     source.batches = _logged(run, log.log_path(path), source, required=bool(refit))
     if changes_calibration(saved, settings):
         source.batches = recalibrate(source.batches, saved, settings, source.dropped)

@@ -11,7 +11,7 @@ from ssp_explorer.arrays import Floats, Ints
 from ssp_explorer.readings import NO_READINGS, Readings
 
 BATCH = 50_000  # readings at a time
-_ROW_BYTES = 32
+_COLUMNS, _ROW_BYTES = 5, 40
 SAMPLED = 20_000  # readings at least, and twice that at most
 # Readings are astray if they are at most this fraction, and beyond an empty gap that is so many
 # times the extent of the rest.
@@ -19,7 +19,7 @@ FEW, GAP = 0.1, 10.0
 
 
 class Spool:
-    """Keeps what a model takes of readings: times, positions and values. Use it in `with`."""
+    """Keeps what a model takes of readings: times, places, values and sources. Use it in `with`."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -40,7 +40,7 @@ class Spool:
 
     def add(self, readings: Readings) -> None:
         """Append the readings."""
-        rows = np.column_stack([readings.time, readings.position, readings.value])
+        rows = np.column_stack([readings.time, readings.position, readings.value, readings.source])
         self._file.write(rows.tobytes())
         picked = np.arange(-self.count % self._stride, len(readings), self._stride)
         self.sample = Readings.concatenate([self.sample, readings[picked]])
@@ -51,8 +51,8 @@ class Spool:
     def __iter__(self) -> Iterator[Readings]:
         self._file.seek(0)
         while data := self._file.read(BATCH * _ROW_BYTES):
-            rows = np.frombuffer(data).reshape(-1, 4)
-            yield Readings.of(rows[:, 0], rows[:, 1:3], rows[:, 3])
+            rows = np.frombuffer(data).reshape(-1, _COLUMNS)
+            yield Readings.of(rows[:, 0], rows[:, 1:3], rows[:, 3], source=rows[:, 4])
 
     def extent(self) -> Floats:
         """The (2, 2) bounds of the readings, without a few that lie far from all the others."""

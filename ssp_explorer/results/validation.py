@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ssp_explorer.arrays import Bools, Ints, inside
+from ssp_explorer.arrays import Bools, Floats, Ints, inside
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.roughness import Z95
 from ssp_explorer.readings import Readings
@@ -13,6 +13,7 @@ from ssp_explorer.sensing.calibration import Calibration
 
 STRETCHES, EVERY = 24, 4
 MOST_TESTED = 3000
+PERIODS = 2 * STRETCHES  # with equally many readings, in each of which the field is taken as steady
 METHOD = f"every fourth of {STRETCHES} stretches of consecutive readings"
 
 
@@ -22,10 +23,11 @@ def held_out(rows: Ints, count: int) -> Bools:
 
 
 def validate(
-    trial: FieldModel, unseen: Readings, model: FieldModel, calibration: Calibration
+    trial: FieldModel, unseen: Readings, times: Floats, model: FieldModel, calibration: Calibration
 ) -> Validation | None:
     """Compare the trial model with readings that it was not given, unless they are too few.
 
+    `times` are spread evenly over all readings, given or not.
     Readings outside the bounds, or beyond all values that the whole `model` accepts, are skipped.
     """
     low, high = model.span
@@ -34,8 +36,23 @@ def validate(
     if len(tested) < 3 or not trial.readings:
         return None
     tested = tested[:: math.ceil(len(tested) / MOST_TESTED)]
-    mean, variance = trial.predict(tested.position)
+    mean, variance = _predict_then(trial, tested, times)
     coverage = np.mean((mean - tested.value) ** 2 <= Z95**2 * variance)
     predicted, measured = (calibration.real(each, variance)[0] for each in (mean, tested.value))
     error = float(np.sqrt(np.mean((predicted - measured) ** 2)))
     return Validation(METHOD, len(tested), error, float(measured.std()), float(coverage))
+
+
+def _predict_then(trial: FieldModel, tested: Readings, times: Floats) -> tuple[Floats, Floats]:
+    """The mean and the variance of each reading, at about the time at which it was taken."""
+    if not trial.hyperparameters.timed:
+        return trial.predict(tested.position)
+    # A reading without a time is in a period of its own, after the last.
+    periods = np.nanquantile(times, np.arange(1, PERIODS + 1) / PERIODS).searchsorted(tested.time)
+    mean, variance = np.empty((2, len(tested)))
+    for period in np.unique(periods):
+        rows = periods == period
+        time = float(np.median(tested.time[rows]))
+        when = time if math.isfinite(time) else None
+        mean[rows], variance[rows] = trial.predict(tested.position[rows], time=when)
+    return mean, variance

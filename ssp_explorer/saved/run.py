@@ -61,4 +61,5 @@ def read_run(path: Path) -> SavedRun:
                 foreign.append(log_file)
     except OSError as error:
         raise ValueError(f"'{error.filename}' cannot be read: {error.strerror}") from None
+    state = MapState(state.model, state.timeline().onward(state.backlog))
     return SavedRun(record, state, blind, tuple(foreign), resumed=True)

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.readings import NO_READINGS, Readings
 from ssp_explorer.saved import log
 from ssp_explorer.saved.files import replacing
 from ssp_explorer.saved.journal import Record
+from ssp_explorer.saved.timeline import Timeline
 
 FORMAT, VERSION = "ssp_explorer state", 2
 _MODEL = "model_"  # before the names of the model's arrays
@@ -37,13 +39,17 @@ class MapState:
     The model is the arrays of `FieldModel.state` and its `bounds`, or None while there is no area.
     """
 
-    model: dict[str, Floats] | None = None
+    model: dict[str, NDArray[Any]] | None = None
     backlog: Readings = NO_READINGS
 
     @property
     def has_readings(self) -> bool:
         """Whether anything has been mapped."""
         return bool(len(self.backlog) or (self.model and self.model["readings"]))
+
+    def timeline(self) -> Timeline:
+        """A timeline that goes on from the model's latest time, for the backlog and all after."""
+        return Timeline(float(self.model["now"]) if self.model else np.nan)
 
 
 def write_snapshot(path: Path, record: Record, state: MapState, logged: log.Mark) -> None:
@@ -82,10 +88,15 @@ def read_snapshot(path: Path) -> tuple[Record, MapState, log.Mark | None]:
 
 
 def _migrate_version_1(record: Record, arrays: dict[str, Floats]) -> None:
-    """Turn the header and the arrays into those of version 2, in place."""
+    """Turn the header and the arrays into those of version 2, in place.
+
+    The model's own arrays stay, as `FieldModel.restore` takes those of any version.
+    """
     x, y, value, time, raw = arrays["backlog"].reshape(-1, 5).T
     arrays["backlog"] = log.to_rows(Readings.of(time, np.column_stack([x, y]), value, raw))
     if "area" in record:
         corners = np.array(record["area"], dtype=float)
         arrays[_MODEL + "bounds"] = np.column_stack([corners.min(axis=0), corners.max(axis=0)])
+        times = arrays[_MODEL + "cells"].reshape(-1, 9)[:, -1]
+        arrays[_MODEL + "now"] = np.fmax.reduce(times, initial=np.nan)
     record["settings"], record["logged"] = dict(record["labels"]), None

@@ -6,9 +6,9 @@ import math
 from typing import overload
 
 from ssp_explorer.arrays import Bools, Floats
+from ssp_explorer.readings import DISORDER
 
 SLEW = 0.5  # seconds by which a clock may be set back without it counting as a jump
-DISORDER = 5.0  # seconds by which stamps may go back, since messages overtake each other
 _LEAP = 5.0  # seconds forward, beyond what the fastest simulation explains
 _FASTEST = 100.0  # times real time
 

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from scipy.signal import lfilter
-from surveys import hills, lanes, rms
+from surveys import hills, lanes, released_state, rms
 
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.mission.backend import Backend
@@ -73,10 +73,9 @@ def save_version_1(folder, area=True, logged=True):
     }
     arrays = {"backlog": np.column_stack([TRACK, 2 * raw, STAMPS, raw])}
     if area:
-        model = FieldModel([(0, 100), (0, 100)])
-        model.update(TRACK[:-500], 2 * raw[:-500])
+        model = released_state(TRACK[:-500], 2 * raw[:-500], STAMPS[:-500])
         header.update(area=[(0, 0), (100, 0), (100, 100), (0, 100)], area_given=True)
-        arrays = {f"model_{name}": array for name, array in model.state().items()} | {
+        arrays = {f"model_{name}": array for name, array in model.items()} | {
             "backlog": arrays["backlog"][-500:]
         }
     np.savez(path, header=json.dumps(header), **arrays)

@@ -192,7 +192,7 @@ def test_half_a_line_is_dropped_and_a_damaged_one_is_named(saved, file):
     [
         ({"global_frame": "odom"}, "global_frame 'map', not 'odom'"),
         ({"area": [500, 500, 600, 600]}, "another area"),
-        ({"resolution": 3}, "resolution"),
+        ({"resolution": 3}, "resolution 0.0, not 3"),
         ({"datum": [48, 11, 0.1]}, "datum"),
         ({"log_scale": True}, "log_scale"),
         ({"units": "degC"}, "units 'ppm', not 'degC'"),

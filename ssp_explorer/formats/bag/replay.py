@@ -48,7 +48,9 @@ class Replay:
         self._track = EMPTY  # the latest poses, which tell the time on their clock
         self._header_frame = ""  # of the measurements
         self._mounted = False
-        self.source = Source(self._batches(), "; ".join(notes), sensor.name, datum=poses.datum)
+        self.source = Source(
+            self._batches(), "; ".join(notes), sensor.name, datum=poses.datum, as_recorded=True
+        )
 
     def _batches(self) -> Iterator[tuple[Readings, float]]:
         try:

@@ -1,4 +1,4 @@
-"""RViz markers: outlines, the route, home, the best place, a legend and why it all ended."""
+"""RViz markers: outlines, the route, home, the best place, anomalies, a legend and why it ended."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ssp_explorer.mission.map_snapshot import MapSnapshot
 
 _TEXT_HEIGHT = 0.03  # of the area's longer side
 _LETTER_WIDTH = 0.5  # of the text's height, on average
+_LABELLED = 10  # anomalies
 
 
 def map_markers(
@@ -61,6 +62,7 @@ def map_markers(
         x, y = best.point.tolist()
         text = _entry("best", best.value, units) + f"\nstd={best.std:.2g}"
         markers += _place(header, "best", Marker.SPHERE, (x, y), text, size)
+    markers += _anomalies(header, maps.anomalies.tolist(), units, size)
     if finish_reason:
         above = ((x_min + x_max) / 2, y_max + 2 * size)
         markers.append(_label(header, "finish_reason", 0, above, finish_reason, size))
@@ -69,8 +71,23 @@ def map_markers(
 
 def _entry(layer: str, value: float, units: str) -> str:
     """It has no spaces, which RViz draws over half a metre wide at any text height."""
-    label = {"mean": units, "best": units, "variance": units and f"({units})^2"}.get(layer)
+    label = {"variance": units and f"({units})^2", "acquisition": ""}.get(layer, units)
     return f"{layer}[{label}]={value:.6g}" if label else f"{layer}={value:.6g}"
+
+
+def _anomalies(header: Header, rows: list[list[float]], units: str, size: float) -> list[Marker]:
+    """A cube at each row's x and y, and the values of the first few."""
+    if not rows:
+        return []
+    cubes = _line(header, "anomalies", 0, Marker.CUBE_LIST, [(x, y) for x, y, _ in rows])
+    cubes.scale.x = cubes.scale.y = cubes.scale.z = size / 2
+    markers = [cubes]
+    for index, (x, y, value) in enumerate(rows[:_LABELLED], start=1):
+        text = _entry("anomaly", value, units)
+        markers.append(_label(header, "anomalies", index, (x, y - size), text, size))
+    for marker in markers:
+        marker.color = ColorRGBA(r=1.0, g=1.0, a=1.0)
+    return markers
 
 
 def _place(
