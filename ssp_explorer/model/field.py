@@ -23,7 +23,7 @@ from ssp_explorer.arrays import (
     side_of,
 )
 from ssp_explorer.geometry.area import Area
-from ssp_explorer.model.floor_plan import Costmap
+from ssp_explorer.model.floor_plan import Costmap, FloorPlan
 from ssp_explorer.model.frequencies import check_encoder
 from ssp_explorer.model.intake import Intake, State
 from ssp_explorer.model.kernel import Hyperparameters
@@ -54,6 +54,7 @@ class FieldModel:
         self._intake = Intake(
             box, None if resolution is None else positive(resolution, "resolution")
         )
+        self._obstacles: Costmap | None = None
         self.set_bounds(box)
 
     @classmethod
@@ -103,13 +104,17 @@ class FieldModel:
         self.bounds, self.side = box, side_of(box)
         self._intake.cover(box)
         self._learner = Learner(self._intake, Site(box), self.encoder)
+        self._learner.set_costmap(self._obstacles)
 
     def set_obstacles(self, obstacles: Costmap | None) -> None:
         """Give the floor plan, a `planning.Obstacles`, or take it away.
 
         The map keeps to its walls, the lethal cells, if the readings say that the field does.
         """
+        if obstacles is not None and not isinstance(obstacles, Costmap):
+            raise ValueError(f"obstacles must be an Obstacles or None, got {type(obstacles).__name__}")
         self._obstacles = obstacles
+        self._learner.set_costmap(obstacles)
 
     def update(
         self,
@@ -219,6 +224,11 @@ class FieldModel:
         return self._learner.map().tiles is not None
 
     @property
+    def walled(self) -> bool:
+        """Whether the map keeps to the walls of the floor plan."""
+        return self._learner.walled
+
+    @property
     def span(self) -> tuple[float, float]:
         """The lowest and the highest reading in the map."""
         visits = self._flushed().coarse.rows
@@ -250,8 +260,13 @@ class FieldModel:
         return self._intake.state() | self._learner.state()
 
     def restore(self, state: State) -> None:
-        """Take on that state and its resolution, in place of every reading so far."""
+        """Take on that state and its resolution, in place of every reading so far.
+
+        Its walls serve until a floor plan is given, unless the model has one already.
+        """
         self._intake = intake_of(state, self.bounds)
+        if self._obstacles is None or isinstance(self._obstacles, FloorPlan):
+            self._obstacles = FloorPlan.restored(state)
         self.set_bounds(self.bounds)
         self._learner.restore(state)
 

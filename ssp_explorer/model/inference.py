@@ -7,6 +7,7 @@ from ssp_explorer.model.basis import choose_basis
 from ssp_explorer.model.effects import Effects
 from ssp_explorer.model.posterior import Posterior
 from ssp_explorer.model.prior import Prior
+from ssp_explorer.model.rooms import Rooms
 from ssp_explorer.model.roughness import roughness_at
 from ssp_explorer.model.visits import POSITION, TIME
 
@@ -17,12 +18,17 @@ class Inference:
     Their last row is still open, so it is taken in by a copy, and never twice.
     """
 
-    def __init__(self, prior: Prior, encoder: str, visits: Floats, surprise: float = 0.0) -> None:
+    def __init__(
+        self, prior: Prior, encoder: str | Rooms, visits: Floats, surprise: float = 0.0
+    ) -> None:
         self.prior, kernel = prior, prior.kernel
-        self.surprise = (
-            surprise  # the squared errors, in standard deviations, of visits since the fit
+        self.surprise = surprise  # the squared standardised errors of the visits since the fit
+        self.walled = isinstance(encoder, Rooms)
+        self.basis = (
+            encoder.basis(kernel)
+            if isinstance(encoder, Rooms)
+            else choose_basis(encoder, kernel, prior.box, prior.tolerance)
         )
-        self.basis = choose_basis(encoder, kernel, prior.box, prior.tolerance)
         self._effects = Effects(kernel, visits, prior.time)
         self._closed = Posterior(kernel, self.basis, self._effects, visits[:-1])
         self._visits, self.absorbed = visits, max(len(visits) - 1, 0)
