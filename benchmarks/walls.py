@@ -25,7 +25,7 @@ def offices(random: np.random.Generator) -> tuple[Bools, Floats]:
             door = left + random.integers(10, 51) / 10
             walls[wall, round(door / SIZE) - 5 : round(door / SIZE) + 5] = False
             loop = np.array([(1.3, 4.7), (1.3, 1.3), (4.7, 1.3), (4.7, 4.7)])
-            loop = (loop[:, :] if low == 0 else loop * (1, -1) + (0, 6)) + (left, low)
+            loop = (loop if low == 0 else loop * (1, -1) + (0, 6)) + (left, low)
             entry = [(door, 7.0), (door, 5.3 if low == 0 else 8.7)]
             route += [*entry, *(loop + random.uniform(-0.7, 0.7, (4, 2))), *entry[::-1]]
     corners = np.array(route)

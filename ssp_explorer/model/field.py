@@ -112,7 +112,9 @@ class FieldModel:
         The map keeps to its walls, the lethal cells, if the readings say that the field does.
         """
         if obstacles is not None and not isinstance(obstacles, Costmap):
-            raise ValueError(f"obstacles must be an Obstacles or None, got {type(obstacles).__name__}")
+            raise ValueError(
+                f"obstacles must be an Obstacles or None, got {type(obstacles).__name__}"
+            )
         self._obstacles = obstacles
         self._learner.set_costmap(obstacles)
 

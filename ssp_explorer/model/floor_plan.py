@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import find_objects, label
+from scipy.ndimage import find_objects, label, map_coordinates
 
-from ssp_explorer.arrays import Floats, side_of
+from ssp_explorer.arrays import Bools, Floats, side_of
 
 LETHAL = 100  # The robot and the gas do go where the cost is lower or unknown.
 PIXELS = 384  # to a side
@@ -68,6 +69,17 @@ class FloorPlan:
         """(n, 2) points as (column, row), where the first pixel runs from 0 to 1."""
         return np.asarray((points - self.origin[:2]) @ _axes(self.origin[2]) / self.resolution)
 
+    @cached_property
+    def walls(self) -> Floats:
+        """The (n, 2) middles of the pixels that are walls."""
+        pixels = np.argwhere(self.cells)[:, ::-1] + 0.5
+        return np.asarray(self.resolution * pixels @ _axes(self.origin[2]).T + self.origin[:2])
+
+    def near_walls(self, points: Floats) -> Bools:
+        """Which of the (n, 2) points are within a pixel of the middle of a wall's."""
+        pixels = self.pixels(points).T[::-1] - 0.5
+        return np.asarray(map_coordinates(self.cells, pixels, order=1, mode="nearest") > 0)
+
     def state(self) -> dict[str, NDArray[Any]]:
         """The plan, as named arrays."""
         return {"walls": self.cells > 0, "walls_frame": np.array([self.resolution, *self.origin])}
@@ -82,12 +94,11 @@ class FloorPlan:
 
 
 def difference(one: FloorPlan | None, other: FloorPlan | None) -> float:
-    """The share of the two plans' walls that only one of them has."""
+    """The share of the two plans' walls that only one of them has. A slight shift is ignored."""
     if one is None or other is None:
         return float(one is not other)
-    if (one.origin, one.cells.shape) != (other.origin, other.cells.shape):
-        return 1.0
-    return np.count_nonzero(one.cells ^ other.cells) / np.count_nonzero(one.cells | other.cells)
+    found = np.append(one.near_walls(other.walls), other.near_walls(one.walls))
+    return float(1 - found.mean())
 
 
 def _axes(yaw: float) -> Floats:

@@ -15,7 +15,7 @@ from ssp_explorer.model.prior import Prior
 from ssp_explorer.model.rooms import Rooms
 from ssp_explorer.model.site import Site
 from ssp_explorer.model.visits import POSITION, SOURCE, TIME
-from ssp_explorer.model.wall_evidence import FEWEST, walled_prior
+from ssp_explorer.model.wall_evidence import STRETCHES, walled_prior
 
 GROWTH = 1.4  # A fit lasts until what it was made from has grown by this factor.
 # Shares of the walls: a change that is worth new features, and one that makes it another plan.
@@ -36,6 +36,7 @@ class Learner:
         self._unseen = False  # whether it came after the last question
         self._plan: FloorPlan | None = None  # of the last costmap that was looked at
         self._rooms: Rooms | None = None  # that the fit weighed
+        self._covered: Floats = np.empty(0)  # the box that they are of
         self._fitted = -1  # readings, at the fit
 
     @property
@@ -89,10 +90,11 @@ class Learner:
             self._rooms = Rooms(self._plan) if self._plan and state["fit_walled"] else None
             encoder = self._rooms or self._encoder
             self._inference = Inference(Prior.restored(state), encoder, visits, surprise)
+            self._covered = self._inference.prior.box
             self._limits, self._merges = np.array(limits), self._intake.coarse.merges
 
     def _look_at_costmap(self) -> None:
-        """End the fit if the walls are new. Ones that change as the robot reads wait for the next."""
+        """End the fit if the walls are new. Those that change bit by bit wait for the next."""
         if self._unseen and self._inference:
             before, self._plan = self._plan, FloorPlan.of(self._costmap, self._inference.prior.box)
             enough = MATERIAL if self._fitted == self._intake.readings else ANOTHER
@@ -103,11 +105,12 @@ class Learner:
     def _weigh_walls(self, prior: Prior, coarse: Floats) -> Inference:
         """The regression within the walls if the visits favour it, and otherwise the open one."""
         self._plan = plan = FloorPlan.of(self._costmap, prior.box)
-        if plan is None or len(coarse) < FEWEST:
+        if plan is None or len(coarse) < STRETCHES:
             self._rooms = None
             return Inference(prior, self._encoder, coarse)
-        if self._rooms is None or difference(self._rooms.plan, plan) > MATERIAL:
-            self._rooms = Rooms(plan)
+        moved = not np.array_equal(self._covered, prior.box)
+        if self._rooms is None or moved or difference(self._rooms.plan, plan) > MATERIAL:
+            self._rooms, self._covered = Rooms(plan), prior.box
         walled = walled_prior(prior, self._rooms, coarse)
         return Inference(walled or prior, self._rooms if walled else self._encoder, coarse)
 

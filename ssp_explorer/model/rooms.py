@@ -44,7 +44,9 @@ class Rooms:
         for axis, grid in enumerate([nodes.T, nodes]):
             before, after = grid[CELL - 1 : -1 : CELL], grid[CELL::CELL]
             touching = (before >= 0) & (after >= 0)
-            pairs, widths = np.unique(before[touching] * count + after[touching], return_counts=True)
+            pairs, widths = np.unique(
+                before[touching] * count + after[touching], return_counts=True
+            )
             order = np.argsort(widths, kind="stable")  # The widest opening is written last.
             (a, b), widths = np.divmod(pairs[order], count), widths[order]
             self._beside[axis, 1, a], self._beside[axis, 0, b] = b, a

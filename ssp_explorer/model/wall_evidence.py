@@ -1,20 +1,19 @@
 """Whether the readings say that the field keeps to the walls, and with which hyperparameters.
 
-Both accounts of the field are Gaussian processes on one sample of the visits. The open one has the
-exact kernel, so it is credited with all the detail that its tiles could add.
+Both accounts of the field are Gaussian processes on one sample of the visits, and the one that
+predicts held-out stretches of them better wins. One narrow peak would rule their likelihoods.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
 from ssp_explorer.arrays import Floats, side_of
-from ssp_explorer.model.fitting import EVIDENCE
+from ssp_explorer.model.fitting import EVIDENCE, SETTLED
 from ssp_explorer.model.kernel import LEAST_NOISE, Hyperparameters, matern
 from ssp_explorer.model.likelihood import GOLDEN
 from ssp_explorer.model.prior import Prior
@@ -23,11 +22,12 @@ from ssp_explorer.model.roughness import roughness_map
 from ssp_explorer.model.visits import COUNT, HEADING, POSITION, SOURCE, TIME, VALUE
 
 SAMPLE = 400  # visits
-FEWEST = 20  # visits that could be evidence
-STEPS, SETTLED = 20, 0.2  # of the search for the amplitudes, and the nats that a step must gain
-STEADY = ("amplitude", "fine_amplitude", "nugget")
+STRETCHES = 20  # that are held out in turn
+CLEARLY = 1.0  # standard errors by which the walls must win
+LENGTHS = (1.0, 0.3)  # sides: the length scales that are tried within walls
+DETAIL = 2.0  # the length scale of what is left to the tiles, times the modes' highest frequency
+STEPS = 20  # of the search for the amplitudes, at most
 OPTIONAL = ("offset", "drift", "change", "heading")
-DEBUG = {}
 
 
 class Account(NamedTuple):
@@ -43,7 +43,7 @@ def walled_prior(prior: Prior, rooms: Rooms, visits: Floats) -> Prior | None:
     visits = visits[np.sort(np.argsort(np.arange(len(visits)) * GOLDEN % 1)[:SAMPLE])]
     points, kernel, side = visits[:, POSITION], prior.kernel, side_of(prior.box)
     features, offsets = rooms.encode(points), points[:, None] - points
-    shortest = DEBUG.get("R", 2) / rooms.frequencies[-1]
+    shortest = DETAIL / rooms.frequencies[-1]
     detail = matern(1.0, shortest, np.linalg.norm(offsets, axis=2))
 
     @cache
@@ -56,14 +56,15 @@ def walled_prior(prior: Prior, rooms: Rooms, visits: Floats) -> Prior | None:
     # Steps at the walls have misled the open kernel's length scales and its stretch.
     starts = [
         replace(kernel, stretch=(0.0, 0.0), length_scale=broad * side, fine_length_scale=shortest)
-        for broad in DEBUG.get("L", (1, .3))
+        for broad in LENGTHS
     ]
     walled = _account(starts, visits, through_doors)
     values = visits[:, VALUE] - kernel.mean
     errors, deviations = _held_out(walled.precision, values)
-    e0 = _held_out(rival.precision, values)[0]
-    DEBUG.update(gain=rival.cost - walled.cost, kernel=walled.kernel, mae=abs(errors).mean()/abs(e0).mean())
-    if walled.cost > rival.cost - EVIDENCE and not DEBUG.get("force"):
+    misses = np.abs([_held_out(rival.precision, values)[0], errors]) + 1e-300
+    sums = np.array([stretch.sum(axis=1) for stretch in np.array_split(misses, STRETCHES, axis=1)])
+    gains = np.log(sums[:, 0] / sums[:, 1])
+    if gains.mean() <= CLEARLY * gains.std() / np.sqrt(STRETCHES):
         return None
     roughness = roughness_map(points, errors / deviations, prior.box)
     return replace(prior, kernel=walled.kernel, roughness=roughness)
@@ -72,7 +73,7 @@ def walled_prior(prior: Prior, rooms: Rooms, visits: Floats) -> Prior | None:
 def _held_out(precision: Floats, values: Floats) -> tuple[Floats, Floats]:
     """The errors of predicting each stretch of visits from the rest, and their deviations."""
     pulls, (errors, variances) = precision @ values, np.empty((2, len(values)))
-    for stretch in np.array_split(np.arange(len(values)), DEBUG.get("S", 20)):
+    for stretch in np.array_split(np.arange(len(values)), STRETCHES):
         covariance = np.linalg.inv(precision[np.ix_(stretch, stretch)])
         errors[stretch], variances[stretch] = covariance @ pulls[stretch], covariance.diagonal()
     return errors, np.sqrt(variances)
@@ -108,7 +109,8 @@ def _account(
     best = min(map(likeliest, steady), key=lambda account: account.cost)
     for name in OPTIONAL:
         if amplitude := getattr(kernels[0], name):
-            wider = [replace(best.kernel, length_scale=k.length_scale, **{name: amplitude}) for k in kernels]
+            added = replace(best.kernel, **{name: amplitude})
+            wider = [replace(added, length_scale=kernel.length_scale) for kernel in kernels]
             tried = min(map(likeliest, wider), key=lambda account: account.cost)
             best = tried if tried.cost < best.cost - EVIDENCE else best
     return best
@@ -131,7 +133,8 @@ def _likeliest(kernel: Hyperparameters, visits: Floats, terms: dict[str, Floats]
         cost = float(pulls @ values / 2 + np.log(root.diagonal()).sum())
         gain = best.cost - cost
         if gain > 0:
-            best = Account(replace(kernel, **dict(zip(terms, np.sqrt(variances).tolist()))), cost, precision)
+            amplitudes = dict(zip(terms, np.sqrt(variances).tolist()))
+            best = Account(replace(kernel, **amplitudes), cost, precision)
         if gain < SETTLED:
             break
         ratios = matrices @ pulls @ pulls / np.tensordot(matrices, precision, 2)
