@@ -9,13 +9,16 @@ from ssp_explorer.model.inference import Inference
 from ssp_explorer.model.likelihood import GOLDEN
 from ssp_explorer.model.posterior import Surface
 from ssp_explorer.model.regression import root_of
-from ssp_explorer.model.tiles import Tiles, missed, pooled
-from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, VALUE
+from ssp_explorer.model.residuals import missed, pooled
+from ssp_explorer.model.tiles import Tiles
+from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, TIME, VALUE
 from ssp_explorer.vsa import FourierEncoder, linear_form
 
 # How far the mean may leave the readings' range: a fraction of that range, and at most a fraction
 # of the way from their median to that end, so that a flat background has a floor just below it.
 OVERSHOOT, OVERSHOOT_OF_TAIL = 0.1, 0.5
+REACH = 2.0  # of the tiles' kernel, in radians of the features' shortest wave
+HALVINGS = 7  # from a coarse cell down to less than a fine one
 DETAIL_FREQUENCIES = 128
 
 
@@ -99,17 +102,18 @@ class FieldMap:
 
     @cached_property
     def tiles(self) -> Tiles | None:
-        """None if the regression misses no reading, or if old readings say little about now."""
-        fine, kernel, tolerance = self._fine, self.kernel, self._inference.prior.tolerance
-        if kernel.change or not (self._inference.prior.tiled and len(fine)):
+        """None if the regression misses no reading, or missed none when it was fitted."""
+        fine, kernel, prior = self._fine, self.kernel, self._inference.prior
+        if not (prior.tiled and len(fine)):
             return None
-        points = fine[:, POSITION]
+        points, lags = fine[:, POSITION], fine[:, TIME] - self.time
         residuals = fine[:, VALUE] - self._posterior.shifts(fine, self.time) - kernel.mean
         residuals -= self.surface.mean(points)
-        cells = pooled(points, residuals, kernel.visit_noise(fine[:, COUNT]), self._size, tolerance)
-        return (
-            Tiles(kernel, cells, self._box, tolerance) if missed(cells, tolerance).any() else None
-        )
+        rows = np.column_stack([points, residuals, lags, kernel.visit_noise(fine[:, COUNT])])
+        cells = pooled(rows, kernel, self._size / 2.0 ** np.arange(HALVINGS), prior.tolerance)
+        wanting = missed(cells, kernel, prior.tolerance)
+        reach = REACH / self._inference.basis.frequencies.max()
+        return Tiles(kernel, reach, self._box, cells, wanting) if wanting.any() else None
 
     @cached_property
     def _limits(self) -> tuple[float, float]:

@@ -21,7 +21,7 @@ PRIORS = {
     "offset": ("spread", 0.5, 2.0),
     "heading": ("spread", 0.1, 2.0),
     "drift": ("spread", 0.5, 1.0),
-    "drift_time": ("duration", 0.3, 1.0),
+    "drift_time": ("duration", 0.7, 0.5),
     "change": ("spread", 0.3, 1.5),
     "change_length_scale": ("side", 0.25, 0.7),
     "change_time": ("duration", 0.3, 1.5),
@@ -85,7 +85,7 @@ class Fit:
         start["nugget"] = start["noise"] = np.log(FIRST_ERROR * self.spread)
         best, cost = self._descend(likelihood, start)
         untried = list(self._optional)
-        while term := self._most_wanted(likelihood, best, untried):
+        while term := self._wanted(likelihood, best, untried):
             untried.remove(term)
             wider = best | {name: self._medians[name] for name in OPTIONAL[term]}
             tried, tried_cost = self._descend(likelihood, wider)
@@ -93,17 +93,17 @@ class Fit:
                 best, cost = tried, tried_cost
         return self._kernel(best)
 
-    def _most_wanted(
+    def _wanted(
         self, likelihood: Likelihood, unknowns: dict[str, float], terms: list[str]
     ) -> str | None:
-        """The term, if any, that the score test says would gain the most, and enough to try."""
+        """The first of the terms, if any, that the score test says would gain enough to try."""
         if not terms:
             return None
         faint = {name: self._medians[name] for term in terms for name in OPTIONAL[term]}
         faint.update(dict.fromkeys(terms, np.log(1e-5 * self.spread)))
         score = likelihood.score(self._kernel(unknowns | faint), terms)
         gains = np.minimum(score.slope, 0) ** 2 / (2 * score.curvature.diagonal() + 1e-300)
-        return terms[gains.argmax()] if gains.max() > 1.0 else None
+        return next((term for term, gain in zip(terms, gains) if gain > 1.0), None)
 
     def _descend(
         self, likelihood: Likelihood, start: dict[str, float]

@@ -6,7 +6,7 @@
 Each term is a Gaussian process or variable, and one with an amplitude of zero is absent.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from ssp_explorer.arrays import Floats
 
 ROOT3 = float(np.sqrt(3.0))
+EPOCH = 0.05  # of `change_time`, or of a lag that is longer
 LEAST_NOISE = 1e-7  # of the field's variance; keeps every matrix well conditioned
 
 
@@ -36,6 +37,7 @@ class Hyperparameters:
     heading: float = 0.0  # the error that follows the direction of travel
     nugget: float = 0.0  # error that the readings of one visit share
     noise: float = 0.0  # independent from reading to reading
+    crowding: float = 1.0  # visits that share each bit of detail too fine for the features
 
     @property
     def variance(self) -> float:
@@ -65,6 +67,18 @@ class Hyperparameters:
         """The kernel in space of the part that changes."""
         return Hyperparameters(0.0, self.change, self.change_length_scale, stretch=self.stretch)
 
+    def shortened(self, length: float) -> "Hyperparameters":
+        """The kernel with the same finest lasting detail, but no length scale above that one."""
+        broad, fine = min(length / self.length_scale, 1), min(length / self.fine_length_scale, 1)
+        return replace(
+            self,
+            amplitude=self.amplitude * broad**1.5,
+            length_scale=self.length_scale * broad,
+            fine_amplitude=self.fine_amplitude * fine**1.5,
+            fine_length_scale=self.fine_length_scale * fine,
+            change=0.0,
+        )
+
     def distance(self, offsets: Floats) -> Floats:
         """The lengths of (..., 2) offsets once they are warped."""
         warped = offsets @ self.warp
@@ -77,6 +91,16 @@ class Hyperparameters:
         for amplitude, length in others:
             total += matern(amplitude, length, distance)
         return total
+
+    def changed_by(self, lags: Floats) -> Floats:
+        """The variance of the change at one place over that many seconds, drift aside."""
+        return np.asarray(-2 * self.change**2 * np.expm1(-np.abs(lags) / self.change_time))
+
+    def epochs(self, lags: Floats) -> Floats:
+        """A number for each lag, which is shared by those that the field hardly changes between."""
+        if not self.change:
+            return np.zeros(len(lags))
+        return np.asarray(np.log1p(np.abs(lags) / self.change_time) // EPOCH)
 
     def visit_noise(self, counts: Floats) -> Floats:
         """The variance of the error of a visit with that many readings."""

@@ -5,12 +5,14 @@ alike, and the cost does not grow with the mission. Each block is a Student's t 
 variance of its own: one violent peak then does not set the kernel for the whole site.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.spatial import cKDTree
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Floats, Ints
 from ssp_explorer.model.kernel import LEAST_NOISE, ROOT3, Hyperparameters
 from ssp_explorer.model.visits import (
     COUNT,
@@ -56,7 +58,25 @@ def choose_blocks(coarse: Floats, fine: Floats) -> Floats:
             centre = places[int((index + 0.5) / many * len(visits))]
             nearest = np.argpartition(np.abs(places[sample] - centre), size - 1)[:size]
             blocks.append(visits[sample[nearest]])
-    return np.array(blocks)
+    return np.array([*blocks, *coarse[_crossings(coarse, size)]])
+
+
+def _crossings(visits: Floats, size: int) -> Ints:
+    """(blocks, size) rows of visits, in pairs that were made at one place on separate passes.
+
+    These tell the field from what else goes into a reading: time, source, heading and error.
+    """
+    rows, points = np.arange(len(visits)), visits[:, POSITION]
+    if len(visits) < 2 * size:
+        return np.empty((0, size), dtype=int)
+    nearest = cKDTree(points, balanced_tree=False).query(points, 3)[1]
+    separate = np.abs(nearest - rows[:, None]) > 2 * nearest.shape[1]
+    pairs = np.column_stack([rows, nearest[rows, separate.argmax(axis=1)]])
+    # An irrational stride spreads each block over the whole mission.
+    pairs = pairs[np.argsort(rows * GOLDEN % 1 - separate.any(axis=1))].ravel()
+    members = pairs[np.sort(np.unique(pairs, return_index=True)[1])]
+    many = min(math.ceil(separate.any(axis=1).sum() / size), PER_SCALE, len(members) // size)
+    return np.asarray(members[: many * size].reshape(many, size))
 
 
 class Likelihood:

@@ -21,10 +21,6 @@ from ssp_explorer.model.regression import BLOCK, BayesianLinearRegression
 from ssp_explorer.model.visits import COUNT, POSITION, TIME, VALUE, run_starts
 from ssp_explorer.vsa import Encoder, linear_form, quadratic_form
 
-STEP = (
-    0.05  # of `change_time` or of their age: visits that close in time share a step of the filter
-)
-
 
 @dataclass(frozen=True)
 class Surface:
@@ -130,11 +126,10 @@ class Posterior:
     def _equations(self, visits: Floats) -> Floats:
         """Rows of features and then the value, scaled so that their errors have unit variance."""
         kernel = self._kernel
-        noise = kernel.visit_noise(visits[:, COUNT]) + self._basis.detail
+        noise = kernel.visit_noise(visits[:, COUNT]) + kernel.crowding * self._basis.detail
         noise += self._effects.unresolved(visits[:, TIME])
         if kernel.change:  # A visit is not made at quite the time that the weights are of.
-            lags = np.abs(self._clock(visits) - self._time)
-            noise += kernel.change**2 * -np.expm1(-2 * lags / kernel.change_time)
+            noise += kernel.changed_by(self._clock(visits) - self._time)
         rows = np.column_stack([self.encode(visits), visits[:, VALUE] - kernel.mean])
         rows /= np.sqrt(noise)[:, None]
         return rows
@@ -148,8 +143,8 @@ class Posterior:
         if not (self._kernel.change and len(visits)):
             return [visits] if len(visits) else []
         visits = visits[np.argsort(self._clock(visits), kind="stable")]
-        ages = (self._clock(visits).max() - self._clock(visits)) / self._kernel.change_time
-        return np.split(visits, run_starts(np.log1p(ages) // STEP)[1:])
+        epochs = self._kernel.epochs(self._clock(visits) - self._clock(visits).max())
+        return np.split(visits, run_starts(epochs)[1:])
 
     def _advance(self, regression: BayesianLinearRegression, time: float) -> None:
         if self._kernel.change and time > self._time > -np.inf:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.model.basis import choose_basis
 from ssp_explorer.model.fitting import Fit
 from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.likelihood import Likelihood, choose_blocks
 from ssp_explorer.model.roughness import roughness_map
-from ssp_explorer.model.visits import POSITION, TIME
+from ssp_explorer.model.visits import POSITION, TIME, cells_of
 
 NEGLIGIBLE = 0.05  # of the variance between the tracks: detail that is not worth modelling
 
@@ -39,7 +40,9 @@ class Prior:
             kernel = fit.most_probable(likelihood)
             points = likelihood.blocks[..., POSITION].reshape(-1, 2)
             roughness = roughness_map(points, likelihood.errors(kernel).ravel(), box)
-        return cls(kernel, box, time, roughness, _tolerance(kernel, coarse, box))
+        tolerance = _tolerance(kernel, coarse, box)
+        kernel = replace(kernel, crowding=_crowding(kernel, coarse, box, tolerance))
+        return cls(kernel, box, time, roughness, tolerance)
 
     def state(self) -> dict[str, Floats]:
         """The prior, as named arrays."""
@@ -60,6 +63,14 @@ class Prior:
         return cls(
             Hyperparameters(**terms), box, float(time), roughness, float(tolerance), bool(tiled)
         )
+
+
+def _crowding(kernel: Hyperparameters, visits: Floats, box: Floats, tolerance: float) -> float:
+    """How many visits lie within one of the features' shortest waves, on average."""
+    if not len(visits):
+        return 1.0
+    wavelength = 2 * np.pi / choose_basis("lattice", kernel, box, tolerance).frequencies.max()
+    return len(visits) / len(np.unique(cells_of(visits[:, POSITION] @ kernel.warp, wavelength)))
 
 
 def _tolerance(kernel: Hyperparameters, visits: Floats, box: Floats) -> float:
