@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ssp_explorer.arrays import Floats, side_of
 from ssp_explorer.model import visits
+from ssp_explorer.model.jumps import WINDOW
 from ssp_explorer.model.screen import Screen
-from ssp_explorer.model.visits import HEADING, POSITION, SOURCE, TIME, Visits
+from ssp_explorer.model.visits import COLUMNS, HEADING, POSITION, SOURCE, TIME, Visits
 
 COARSE_CELLS, COARSE_VISITS = 64, 4000  # cells to a side, and visits kept, for the regression
 FINE_CELLS, FINE_VISITS = 1280, 120_000  # likewise, for the tiles
@@ -36,9 +37,10 @@ class Intake:
         self.sources: list[str] = []
         self.screen = Screen()
         self._last: Floats = np.empty((0, 2))  # where each source was last
+        self._opening: Floats | None = np.empty((0, COLUMNS))  # all readings, while they are few
         self._waiting: list[Floats] = []
         self._backlog = 0
-        self._lay_out(box)
+        self._lay_out(box, side_of(box))
 
     def add(self, points: Floats, values: Floats, times: Floats, labels: NDArray[np.str_]) -> None:
         """Take in (n, 2) points with (n,) values and times, and one or n labels of sources."""
@@ -62,9 +64,10 @@ class Intake:
             self._waiting, self._backlog = [], 0
             self._date(readings)
             self._orient(readings)
-            if len(admitted := self.screen.add(readings, self.fine)):
-                self.coarse.add(admitted)
-                self.fine.add(admitted)
+            if self._opening is None:
+                self._admit(readings)
+            else:
+                self._start_over(np.concatenate([self._opening, readings]))
 
     def cover(self, box: Floats) -> None:
         """Serve another box, with other cells if it is of quite another size."""
@@ -72,7 +75,7 @@ class Intake:
         if not 1 / 2 < side_of(box) / self._side < 2:
             self.flush()
             coarse, fine, shrunk = self.coarse.rows, self.fine.rows, side_of(box) < self._side
-            self._lay_out(box)
+            self._lay_out(box, side_of(box))
             if len(fine):
                 self.coarse.add(fine if shrunk else coarse)
                 self.fine.add(fine)
@@ -89,6 +92,7 @@ class Intake:
             **self.coarse.state("coarse"),
             **self.fine.state("fine"),
             **self.screen.state(),
+            "screen_opening": np.array([] if self._opening is None else self._opening),
         }
 
     @classmethod
@@ -102,11 +106,30 @@ class Intake:
         intake.coarse.restore(state, "coarse")
         intake.fine.restore(state, "fine")
         intake.screen.restore(state)
+        opening = np.array(state.get("screen_opening", ()), dtype=float).reshape(-1, COLUMNS)
+        intake._opening = opening if len(opening) == intake.readings else None
         intake.cover(box)
         return intake
 
-    def _lay_out(self, box: Floats) -> None:
-        self._box, self._side = box, side_of(box)
+    def _admit(self, readings: Floats) -> None:
+        admitted = self.screen.add(readings, self.coarse.rows, self.fine.rows, self._side)
+        if len(admitted):
+            self.coarse.add(admitted)
+            self.fine.add(admitted)
+
+    def _start_over(self, readings: Floats) -> None:
+        """Judge all readings afresh, because the first few had too little to be judged by."""
+        before, merges = self.coarse.rows[:-1], self.coarse.merges
+        self.screen = Screen()
+        self._lay_out(self._box, self._side)
+        self._admit(readings)
+        after = self.coarse.rows[: len(before)]
+        kept = len(self.coarse.rows) > len(before) and np.allclose(before, after, 1e-12, 1e-12)
+        self.coarse.merges += merges + (len(before) > 0 and not kept)
+        self._opening = readings if len(readings) < WINDOW * len(self.sources) else None
+
+    def _lay_out(self, box: Floats, side: float) -> None:
+        self._box, self._side = box, side
         wanted = (self.resolution or np.inf) / 2
         capacity = int(np.clip(2 * (self._side / wanted) ** 2, FINE_VISITS, MOST_VISITS))
         self.coarse = Visits(self._side / COARSE_CELLS, COARSE_VISITS, timely=True)
@@ -130,6 +153,9 @@ class Intake:
             self.now = float(readings[timed.argmax(), TIME])
             self.coarse.redate(self.now)
             self.fine.redate(self.now)
+            self.screen.redate(self.now)
+            if self._opening is not None:
+                self._opening[:, TIME] = self.now
         if not timed.all():
             latest = np.maximum.accumulate(np.where(timed, np.arange(len(timed)), -1))
             readings[:, TIME] = np.append(readings[:, TIME], np.nan_to_num(self.now))[latest]
