@@ -47,7 +47,10 @@ class Learner:
 
     def set_costmap(self, costmap: Costmap | None) -> None:
         """Keep the costmap, to be looked at when there is a question."""
-        self._costmap, self._unseen = costmap, True
+        before, self._costmap = self._costmap, costmap
+        # A window that rolls along with the robot as it reads is never a new plan.
+        if self._fitted == self._intake.readings or not _rolled(before, costmap):
+            self._unseen = True
 
     def map(self, time: float | None = None) -> FieldMap:
         """The field at that time, by default that of the latest reading."""
@@ -140,6 +143,12 @@ class Learner:
         inference.extend(coarse)
         # A surprising visit counts for as many ordinary ones as its squared error.
         return bool(inference.surprise <= (GROWTH - 1) * self._limits[0])
+
+
+def _rolled(before: Costmap | None, after: Costmap | None) -> bool:
+    if before is None or after is None or isinstance(before, FloorPlan):
+        return False
+    return before.cells.shape == after.cells.shape and before.origin != after.origin
 
 
 def _extent(coarse: Floats, fine: Floats) -> Floats:

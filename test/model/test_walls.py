@@ -160,6 +160,16 @@ def test_a_flickering_costmap_makes_its_features_once_and_streaming_agrees(made)
     assert model.predict(ANYWHERE)[0] == pytest.approx(batch, abs=0.05)
 
 
+def test_a_rolling_costmap_waits_for_the_next_fit(made):
+    model = model_of(halves())
+    model.refresh()
+    for shift in (1, 2, 3):
+        model.update(ACROSS, step(ACROSS))
+        model.set_obstacles(Obstacles(halves(column=20).cells, 0.1, (shift, 0, 0)))
+        model.refresh()
+    assert len(made) == 1
+
+
 @pytest.mark.parametrize("asked", [True, False])
 def test_a_restored_model_needs_no_costmap(asked):
     model = model_of(halves())
