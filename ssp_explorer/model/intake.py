@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ssp_explorer.arrays import Floats, side_of
 from ssp_explorer.model import visits
-from ssp_explorer.model.jumps import WINDOW
+from ssp_explorer.model.jumps import OPENING
 from ssp_explorer.model.screen import Screen
 from ssp_explorer.model.visits import COLUMNS, HEADING, POSITION, SOURCE, TIME, Visits
 
@@ -126,7 +126,8 @@ class Intake:
         after = self.coarse.rows[: len(before)]
         kept = len(self.coarse.rows) > len(before) and np.allclose(before, after, 1e-12, 1e-12)
         self.coarse.merges += merges + (len(before) > 0 and not kept)
-        self._opening = readings if len(readings) < WINDOW * len(self.sources) else None
+        probes = min(len(self.sources), 4)  # Judging afresh has to stay cheap.
+        self._opening = readings if len(readings) < OPENING * probes else None
 
     def _lay_out(self, box: Floats, side: float) -> None:
         self._box, self._side = box, side

@@ -13,6 +13,7 @@ JUMP = 8  # usual steps that make a jump
 LEEWAY = 3  # A value is no surprise within this many times the variation right beside it.
 LONGEST_RUN = 16  # readings; a longer run is a new level
 
+OPENING = LEEWAY * WINDOW  # readings that judge the first ones, and that a stuck run may have
 NUMBER = COLUMNS  # A column after those of a visit: the reading's place in the whole stream.
 FLANK = 2  # readings on each side of a run that may be its shoulders
 LEAD = 2 * FLANK  # readings before a jump that show how the track was moving
@@ -47,11 +48,12 @@ class Track:
         if len(codes):
             rows = self._without_dropouts(rows, codes)
         if not len(rows):
+            self._waiting, self.open = rows, None
             return rows, []
         known, steps = self._passed, np.abs(np.diff(rows[:, VALUE], prepend=self._last))
         if not len(known):  # The track is taken to have come from its first typical reading.
             known, steps[0] = rows[:2][-1:].copy(), 0.0
-            offsets = np.abs(rows[:WINDOW, VALUE] - np.median(rows[:WINDOW, VALUE]))
+            offsets = np.abs(rows[:OPENING, VALUE] - np.median(rows[:OPENING, VALUE]))
             known[:, VALUE] = rows[np.argmax(offsets <= JUMP * np.median(offsets)), VALUE]
         usual = self._usual(steps)
         rows, usual = np.concatenate([known, rows]), np.append(np.zeros(len(known)), usual)
@@ -116,8 +118,8 @@ class Track:
         latest = np.maximum.accumulate(np.where(coded, -1, np.arange(len(rows))))
         levels = np.append(values, self._passed[-1, VALUE] if len(self._passed) else np.inf)[latest]
         steps = np.append(self._steps, np.abs(np.diff(values[~coded][:WINDOW])))
-        near = np.abs(values - levels) <= LEEWAY * (np.median(steps) if len(steps) else 0.0)
-        return np.asarray(rows[near])
+        step = max(float(np.median(steps)) if len(steps) else 0.0, self.step)
+        return np.asarray(rows[np.abs(values - levels) <= LEEWAY * step])
 
     def _usual(self, steps: Floats) -> Floats:
         """The usual step at each of these. It is infinite while there are too few to tell."""
@@ -125,7 +127,7 @@ class Track:
         if len(series) < JUMP:
             return np.full(len(steps), np.inf)
         if missing := WINDOW - len(self._steps):  # Those that follow stand in.
-            series = np.append(np.resize(series, missing), series)
+            series = np.append(np.full(missing, np.median(series[:OPENING])), series)
         usual = median_filter(series, WINDOW)[WINDOW // 2 :][: len(steps)]
         # A counter or a coarse converter mostly repeats itself, yet its least step is no jump.
         changed = steps > 0
@@ -152,21 +154,17 @@ def _judge(
     # A sensor that is stuck on one value has said one thing, however often it has said it.
     skipped = 0
     if step and start + 1 < len(values) and values[start + 1] == first:
-        same = np.append(values[start : start + LEEWAY * WINDOW + 1] == first, False)
+        same = np.append(values[start : start + OPENING + 1] == first, False)
         skipped = int(same.argmin()) - 1
-        if skipped >= LEEWAY * WINDOW:
+        if skipped >= OPENING:
             return start + skipped, False
     heights = (values[start + skipped :][: LONGEST_RUN + FLANK] - level).tolist()
-    # The run ends where the track is back at its level, or failing that, most of the way back.
-    top, length, nearly = heights[0], 1, None
+    top, length = heights[0], 1
     for height in heights[1 : LONGEST_RUN + 1]:
-        if abs(height) <= min(drift + (skipped + length) * step, abs(top) / 2):
+        back = max(drift + (skipped + length) * step, abs(top) / JUMP)
+        if abs(height) <= min(back, abs(top) / 2):
             break
-        if not nearly and abs(height) < abs(top) / JUMP:
-            nearly = top, length
         top, length = max(top, height, key=abs), length + 1
-    if length > LONGEST_RUN and nearly:
-        top, length = nearly
     end = start + skipped + length
 
     if length > LONGEST_RUN or (end - start > LEEWAY and _stopped(rows, before, start, end)):
@@ -188,12 +186,21 @@ def _has_shoulders(heights: list[float], top: float, step: float) -> bool:
     """Whether the heights climb to the top in stages and then fall in stages."""
     moves = [(b - a) / top for a, b in zip(heights, heights[1:], strict=False)]
     moves = [move for move in moves if abs(move) > max(LEEWAY * step / abs(top), 1 / WINDOW)]
+    while moves and -1 / JUMP < moves[0] < 0:  # A slight dip on either side is no matter.
+        moves.pop(0)
+    while moves and 0 < moves[-1] < 1 / JUMP:
+        moves.pop()
+    if len(moves) < 2 * FLANK:
+        return False
+    if max(map(abs, moves)) < 1 / 2:
+        return True
     rises = sum(move > 0 for move in moves)
-    if len(moves) < 2 * FLANK or not 0 < rises < len(moves) or min(moves[:rises]) < 0:
+    if not 0 < rises < len(moves) or min(moves[:rises]) < 0:
         return False
     # A sensor that is quick to rise and slow to recover has a tail in place of shoulders.
     tail = len(moves) - rises >= LEAD and -moves[-1] < 1 / JUMP
-    return tail or (max(moves[0], -moves[-1]) < 3 / 4 and -moves[0] * moves[-1] < 1 / 6)
+    faint = abs(top) < LEEWAY * JUMP * step  # The outer part of its shoulders is lost in the noise.
+    return tail or faint or (max(moves[0], -moves[-1]) < 3 / 4 and -moves[0] * moves[-1] < 1 / 6)
 
 
 def _stopped(rows: Floats, before: list[int], start: int, end: int) -> bool:

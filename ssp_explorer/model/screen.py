@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.model.jumps import LEEWAY, LONGEST_RUN, NUMBER, WINDOW, Run, Track
+from ssp_explorer.model.jumps import LEEWAY, NUMBER, WINDOW, Run, Track
 from ssp_explorer.model.suspects import (
     ADMITTED,
     CROWDED,
@@ -128,15 +128,14 @@ class Screen:
 
     def _in_doubt(self) -> Suspects:
         suspects = self._suspects + self._open
-        rows = suspects.rows
-        return suspects[suspects.held & (rows[:, REFUTED] == 0) & (rows[:, LENGTH] <= LONGEST_RUN)]
+        return suspects[suspects.held & (suspects.rows[:, REFUTED] == 0)]
 
     def _follow(self, source: int, rows: Floats, fine: Floats) -> tuple[Floats, list[Run]]:
         """Pass a source's readings along its track, and again if they reveal a no-data code."""
         while True:
             track = copy(self._tracks[source])
             passed, runs = track.add(rows, self._codes[self._codes[:, 0] == source, 1])
-            code = self._new_code(source, runs, [passed, fine]) if runs else None
+            code = self._new_code(source, runs, passed, fine) if runs else None
             if code is None or (self._codes == (source, code)).all(axis=1).any():
                 self._tracks[source] = track
                 return passed, runs
@@ -149,17 +148,24 @@ class Screen:
             ]
             self._held = self._held[np.isin(self._held[:, OWNER], self._suspects.rows[:, NUMBER])]
 
-    def _new_code(self, source: int, runs: list[Run], ground: list[Floats]) -> float | None:
+    def _new_code(self, source: int, runs: list[Run], passed: Floats, fine: Floats) -> float | None:
         """A value that many of the source's suspects have exactly, and few ordinary readings."""
         suspects = self._suspects + Suspects.of(runs)
-        rows = suspects.rows[suspects.may_be_codes & (suspects.rows[:, SOURCE] == source)]
-        for side in (rows[rows[:, HEIGHT] < 0], rows[rows[:, HEIGHT] > 0]):
-            values, counts = np.unique(side[:, VALUE], return_counts=True)
-            for value in values[counts >= max(LEEWAY, len(side) / LEEWAY)]:
-                same = side[side[:, VALUE] == value]
-                ordinary = sum(_count(value, visits) for visits in ground)
-                confirmed = same[:, ADMITTED].all() or not np.ptp(same[:, POSITION], axis=0).any()
-                if ordinary < same[:, LENGTH].sum() and not confirmed:
+        suspects = suspects[suspects.may_be_codes & (suspects.rows[:, SOURCE] == source)]
+        for side in (suspects.rows[:, HEIGHT] < 0, suspects.rows[:, HEIGHT] > 0):
+            values, counts = np.unique(suspects.rows[side, VALUE], return_counts=True)
+            for value in values[counts >= max(LEEWAY, side.sum() / LEEWAY)]:
+                same = suspects[side & (suspects.rows[:, VALUE] == value)]
+                rows, stuck = same.rows, same[same.stuck]
+                earlier = passed[passed[:, NUMBER] < rows[:, NUMBER].max()]
+                for ground in (fine, passed):
+                    stuck.hear(ground, self._cell)
+                if (
+                    same.held.any()
+                    and np.ptp(rows[:, POSITION], axis=0).any()
+                    and _count(value, fine, earlier) < rows[:, LENGTH].sum()
+                    and not stuck.side_by_side()
+                ):
                     return float(value)
         return None
 
@@ -192,10 +198,11 @@ class Screen:
         confirmed = np.zeros(len(suspects), dtype=bool)
         if len(new) and suspects.held.any():
             confirmed = suspects.seconded(self._seen, cell)
-            for index in np.flatnonzero(suspects.held & (suspects.rows[:, LENGTH] > LONGEST_RUN)):
-                if index >= len(self._suspects):  # It is stuck, unless on a value that is common.
-                    value, length = suspects.rows[index, [VALUE, LENGTH]]
-                    confirmed[index] |= _count(value, fine) + _count(value, passed) > length
+            # A sensor that seems stuck is at the end of its range, if that is common or in a patch.
+            for value in np.unique(new.rows[new.stuck, VALUE]):
+                same = suspects.stuck & (suspects.rows[:, VALUE] == value)
+                patch = same.sum() >= LEEWAY and suspects[same].side_by_side()
+                confirmed |= same & (patch or _count(value, fine, passed) > WINDOW)
         if (ended or due) and suspects.held.any():
             ground = np.concatenate([coarse, passed[:, :COLUMNS]])
             crowded = suspects.crowded(ground, cell, self._forgotten)
@@ -231,9 +238,9 @@ class Screen:
             self._held = self._held[np.isin(self._held[:, OWNER], rows[first:, NUMBER])]
 
 
-def _count(value: float, visits: Floats) -> float:
+def _count(value: float, *tables: Floats) -> float:
     """How many readings the visits have that are known to be exactly that value."""
-    return float(visits[(visits[:, LOW] == value) & (visits[:, HIGH] == value), COUNT].sum())
+    return float(sum(t[(t[:, LOW] == value) & (t[:, HIGH] == value), COUNT].sum() for t in tables))
 
 
 def _in_order(rows: Floats) -> Floats:

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from scipy.special import bdtrc
 
 from ssp_explorer.arrays import Bools, Floats, Ints
-from ssp_explorer.model.jumps import JUMP, LEEWAY, LONGEST_RUN, NUMBER, Run
+from ssp_explorer.model.jumps import JUMP, LEEWAY, LONGEST_RUN, NUMBER, WINDOW, Run
 from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, SOURCE, VALUE
 
 WITNESSES = 8  # nearest ordinary readings that are kept for each suspect
@@ -59,6 +59,11 @@ class Suspects:
         return np.asarray(self.rows[:, ADMITTED] == 0)
 
     @property
+    def stuck(self) -> Bools:
+        """Which are runs of one value, longer than any other run can be."""
+        return np.asarray(self.rows[:, LENGTH] > LONGEST_RUN)
+
+    @property
     def reach(self) -> Floats:
         """The distance from each to its farthest witness."""
         distances = self.witnesses[..., DISTANCE]
@@ -66,8 +71,10 @@ class Suspects:
 
     @property
     def may_be_codes(self) -> Bools:
-        """A rise from a level that has hardly ever varied is a count, and not a no-data code."""
-        return np.asarray((self.rows[:, STEP] > 0) | (self.rows[:, HEIGHT] < 0))
+        """From a level that has hardly ever varied, only a plunge can be a no-data code."""
+        heights = self.rows[:, HEIGHT]
+        plunges = -2 * heights > np.abs(self.rows[:, VALUE] - heights)
+        return np.asarray((self.rows[:, STEP] > 0) | plunges)
 
     def radii(self, cell: float) -> Floats:
         """The radius of each one's place: short of the readings beside it, and about a `cell`."""
@@ -105,6 +112,13 @@ class Suspects:
         values = self.rows[:, VALUE]
         return np.asarray((low - leeway <= values) & (values <= high + leeway))
 
+    def side_by_side(self) -> bool:
+        """Whether each has another of them about as near as its witnesses are."""
+        places = self.rows[:, POSITION]
+        if len(self) < 2:
+            return False
+        return bool((_nearest(places, places, 2)[0][:, 1] < 1.5 * self.reach).all())
+
     def seconded(self, readings: float, cell: float) -> Bools:
         """Which have more like them, from other passes, among their witnesses than is chance."""
         result, mine = np.zeros(len(self), dtype=bool), np.flatnonzero(self.held)
@@ -119,13 +133,15 @@ class Suspects:
         fellows = (
             (others[..., HEIGHT] / own[..., HEIGHT] > 1 / JUMP)
             & (distances <= np.maximum(self.reach, self.radii(cell))[mine, None])
+            & (own[..., REFUTED] + others[..., REFUTED] == 0)
             & (returned | ((apart > 2 * LONGEST_RUN) & ~repeated))
         )
         witnesses = self.witnesses[mine, None]
         nearer = witnesses[..., DISTANCE] <= distances[..., None]
         hits = np.cumsum(fellows, axis=1)
-        # A run of several readings is that much the larger a target.
         trials = (witnesses[..., WEIGHT] * nearer).sum(axis=2) + np.maximum(hits, 1)
+        trials += WINDOW * nearer.all(axis=2)  # Beyond the witnesses, readings were not counted.
+        # A run of several readings is that much the larger a target.
         trials += np.where(there, 0, own[..., LENGTH] * others[..., LENGTH] - 1)
         rate = (np.count_nonzero(self.rows[:, CROWDED] == 0) - hits).clip(1) / readings
         chances = bdtrc(hits - 1, trials.astype(int), rate.clip(max=1))
@@ -135,7 +151,7 @@ class Suspects:
     def crowded(self, ground: Floats, cell: float, forgotten: float) -> Bools:
         """Which lie among many like them, far more densely than on the rest of the `ground`."""
         result = np.zeros(len(self), dtype=bool)
-        if len(self) < LONGEST_RUN or not len(ground):
+        if len(self) < WITNESSES or not len(ground):
             return result
         points = np.concatenate([self.rows[:, POSITION], ground[:, POSITION]])
         # Ground that is far from every suspect shares the cells of a margin that no window reaches.
@@ -143,7 +159,7 @@ class Suspects:
             np.floor(ends(points[: len(self)], axis=0) / cell) for ends in (np.min, np.max)
         )
         cell *= (scale := np.ceil((high - low + 1).max() / 128))
-        sizes = [1, 3, 5, 9, 17, 33]
+        sizes = [1, 3, 5, 9, 15, 25, 41]
         margin = sizes[-1] // 2 + 2
         low, high = np.floor(low / scale) - margin, np.floor(high / scale) + margin
         shape = tuple((high - low + 1).astype(int))
@@ -161,14 +177,18 @@ class Suspects:
         share = (around(counts) / counts.sum()).clip(0, 1)
         for sign in (-1, 1):
             heights = sign * self.rows[:, HEIGHT]
-            if np.count_nonzero(alike := heights > 0) < LONGEST_RUN:
+            if np.count_nonzero(alike := heights > 0) < WITNESSES:
                 continue
             alike &= heights < JUMP * np.quantile(heights[alike], 1 - 1 / JUMP)
+            # A fit of glitches falls on one pass, so it takes more of them to make a crowd.
+            first = alike.copy()
+            first[alike] = np.diff(self.rows[alike, NUMBER], prepend=-np.inf) > 2 * LONGEST_RUN
             hits = around(alike)
+            many = hits >= np.where(around(first) >= LEEWAY, WITNESSES, LONGEST_RUN)
             while True:  # Those in a crowd no longer count towards the rate of glitches.
                 stray = alike & ~result & (self.rows[:, CROWDED] == 0)
                 outside = stray.sum() + int(forgotten) - around(stray)
-                dense = (hits >= LONGEST_RUN) & (hits * (1 - share) > LEEWAY * outside * share)
+                dense = many & (hits * (1 - share) > 2 * outside * share)
                 dense &= stray
                 chances = bdtrc(hits[dense] - 1, (hits + outside)[dense], share[dense])
                 dense[dense] = chances * len(self) * len(sizes) < CHANCE

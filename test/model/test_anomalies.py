@@ -148,7 +148,7 @@ def test_a_coarse_converter_has_only_its_glitch_held(batch):
 
 @LARGER_BATCHES
 @pytest.mark.parametrize("noise", [0, 0.02])
-@pytest.mark.parametrize(("peak", "width"), [(0.3, 12), (0.1, 12), (0.7, 8), (0.2, 20)])
+@pytest.mark.parametrize(("peak", "width"), [(0.3, 12), (0.1, 12), (0.7, 8), (0.2, 25)])
 def test_an_intermittent_plume_keeps_its_mean(peak, width, noise, batch):
     random, points = np.random.default_rng(0), lanes(20)
     whiffs = random.random(len(points)) < peak * bump(points, (60, 40), width)
@@ -174,6 +174,50 @@ def test_dropouts_shape_neither_the_map_nor_the_list(code, length, batch):
     bad = (np.random.default_rng(0).random(len(TRACK)) < 0.1).repeat(length)[: len(TRACK)]
     model = fed(TRACK, np.where(bad, code, values), batch)
     assert (model.spikes, len(model.anomalies)) == (bad.sum(), 0)
+
+
+@LARGER_BATCHES
+def test_a_mission_may_begin_with_a_long_dropout(batch):
+    values = noisy(20 + hills(TRACK))
+    values[:40] = 0
+    assert fed(TRACK, values, batch).spikes == 40
+
+
+@LARGER_BATCHES
+def test_a_constant_sensor_has_its_dropouts_held(batch):
+    values = np.full(len(TRACK), 20.5)
+    values[5::10] = -999
+    model = fed(TRACK, values, batch)
+    assert (model.span, len(model.anomalies)) == ((20.5, 20.5), 0)
+
+
+def test_glitches_of_a_parked_sensor_do_not_confirm_each_other():
+    points = TRACK[np.sort(np.append(np.arange(len(TRACK)), np.full(100, 900)))]
+    values = noisy(hills(points))
+    values[[900, 915, 940, 975]] += [60, 90, 70, 80]
+    assert fed(points, values).spikes == 4
+
+
+@LARGER_BATCHES
+@pytest.mark.parametrize(
+    ("region", "limit"),
+    [(TRACK[:, 0] > 60, 0), (np.hypot(*(TRACK - 50).T) < 22, 100)],
+    ids=["side", "disc"],
+)
+def test_ground_where_the_sensor_is_at_its_limit_is_no_dropout(region, limit, batch):
+    assert fed(TRACK, np.where(region, limit, noisy(5 + hills(TRACK))), batch).spikes == 0
+
+
+@LARGER_BATCHES
+@pytest.mark.parametrize(
+    ("name", "most", "highest"), [("wifi_robot_glitches", 30, 0), ("river_depth_asv", 2, -4)]
+)
+def test_a_real_log_loses_its_glitches_and_little_else(shared_data, name, most, highest, batch):
+    log = np.loadtxt(shared_data / "logs" / f"{name}.csv", delimiter=",", skiprows=1)
+    points = log[:, 1:3]
+    model = FieldModel(np.column_stack([points.min(axis=0), points.max(axis=0)]))
+    assert fed(points, log[:, 3], batch, model).spikes <= most
+    assert model.span[1] < highest
 
 
 def test_the_map_is_as_good_with_dropouts():
