@@ -45,17 +45,34 @@ def best_place(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools
 
 
 def summit(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
-    """`best_place`, moved off the track as far as the mean, less its doubt, rises there."""
+    """`best_place`, moved between the tracks as far as the mean, less its doubt, rises there.
+
+    It does not move beyond them, where a slope that the map carries on makes a hump of its own.
+    """
     best = best_place(model, sign, allowed)
     offsets = Grid(*[np.linspace(-1, 1, 7)] * 2).points * NEAR * model.side
     if best is None:
         return None
+    track = model.visited(NEAR * model.side / 8)
     for shrink in (1, 4):
-        points = np.vstack([best.point, (near := best.point + offsets / shrink)[allowed(near)]])
+        near = best.point + offsets / shrink
+        near = near[allowed(near) & _surrounded(near, track, 2 * NEAR * model.side)]
+        points = np.vstack([best.point, near])
         mean, variance = model.predict(points, noise=False)
         top = int(np.argmax(sign * mean - np.sqrt(variance)))
         best = Best(points[top], float(mean[top]), float(np.sqrt(variance[top])))
     return best
+
+
+def _surrounded(points: Floats, track: Floats, reach: float) -> Bools:
+    """Which points lie in the convex hull of the part of the track that is within `reach`."""
+    parts = (track[rows] for rows in cKDTree(track).query_ball_point(points, reach))
+    surrounded = np.zeros(len(points), dtype=bool)
+    for index, part in enumerate(parts):
+        angles = np.sort(np.arctan2(*(part - points[index]).T))
+        gaps = np.diff(angles, append=angles[:1] + 2 * np.pi)
+        surrounded[index] = len(gaps) and gaps.max() < np.pi
+    return surrounded
 
 
 def improvement(mean: Floats, variance: Floats, bar: float) -> Floats:
