@@ -113,7 +113,9 @@ def _demand(model: FieldModel, ground: Ground, gap: float, done: float) -> Deman
         length_scale=max(kernel.length_scale, ground.side / 10),
         change_length_scale=max(kernel.change_length_scale, ground.side / 10),
     )
-    weights = model.roughness(places) ** (CONTRAST * np.clip(done / (6 * ground.side), 0.5, 1))
+    # Rounding errors must not decide among places that are equally rough.
+    roughness = model.roughness(places).astype(np.float32).astype(float)
+    weights = roughness ** (CONTRAST * np.clip(done / (6 * ground.side), 0.5, 1))
     if ground.open:  # readings on one side only tell less than the distance suggests
         depth = ground.area.depth(places)
         weights = weights * (1 + np.exp(-((2 * depth / gap) ** 2)))

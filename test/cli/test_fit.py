@@ -28,9 +28,10 @@ def test_bad_rows_are_counted_and_leave_no_mark(fit):
         (1, "outside"),
         (2, "a glitch"),
         (20, "far"),
-        (1, "a wild"),
     ]:
         assert f"; {count} dropped: {why}" in said
+    assert "Anomalies: 1 neither" in said and "at least one is beyond the peak" in said
+    assert "50 at x {:.2f}, y {:.2f} m".format(*POINTS[30]) in said
     assert "within the 95% intervals" in said
 
 
@@ -124,3 +125,32 @@ def test_values_beyond_the_model_are_refused_with_the_remedy(fit, size):
 def test_impossible_wifi_readings_do_not_show(fit, shared_data):
     mean = fit(shared_data / "logs/wifi_robot_glitches.csv")[1]
     assert mean.min() > -95 and mean.max() < -15
+
+
+def test_the_report_lists_an_anomaly_in_real_units_and_in_degrees(fit, tmp_path):
+    datum, values = Datum(-33.9, 151.2), np.exp(noisy(hills(POINTS)))
+    values[700] = 4321
+    degrees = datum.to_degrees(POINTS)
+    options = "--log-scale", "--units", "<ppm>"
+    mean = fit(np.column_stack([degrees, values]), *options, header="lat,lon,value")[1]
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    table = page.split("<h2>Anomalies</h2>")[1]
+    assert all(f"<td>{each:.7f}</td>" in table for each in degrees[700])
+    assert "<td>4321</td>" in table and "Anomaly beyond it" in page and "<ppm>" not in page
+    assert np.load(tmp_path / "out/map.npz")["anomalies"][:, 2] == pytest.approx([4321])
+    assert np.nanmax(mean) < 100
+
+
+def test_a_drift_is_named_and_held_out_readings_are_judged_at_their_own_times(fit):
+    track = np.vstack([POINTS[::4], POINTS[::4, ::-1]])
+    times = 10.0 * np.arange(len(track))
+    values = noisy(hills(track)) + 4 * times / times[-1]
+    said = fit(np.column_stack([times, track, values]), header="time,x,y,value")[2]
+    assert "Learned:   the whole site drifts" in said
+    assert float(said.split("Held out:  error ")[1].split()[0]) < 0.4  # 2.3 for a map of the end
+
+
+def test_the_peak_of_a_slope_is_on_the_last_lane(fit):
+    track = POINTS * (1, 0.12)
+    said = fit(np.column_stack([track, noisy(track[:, 1])]), "--area", "0,0,100,100")[2]
+    assert float(said.split("Peak:")[1].split()[0]) == pytest.approx(track[:, 1].max(), abs=0.2)

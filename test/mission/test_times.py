@@ -59,10 +59,12 @@ def test_times_run_on_and_sources_stay_apart_through_a_save_and_another_clock(tm
 )
 def test_a_state_of_the_first_release_maps_as_its_readings_do(times, now):
     values = hills(TRACK) + np.random.default_rng(0).normal(0, 0.02, len(TRACK))
+    values[900] = 40
     fresh, restored, again = (FieldModel(BOUNDS) for _ in range(3))
     fresh.update(TRACK, values)
     restored.restore(released_state(TRACK, values, times, held=[300, 900]))
     again.restore(restored.state())
     np.testing.assert_equal(again.state()["now"], now)
-    assert again.readings == len(TRACK) and again.spikes <= fresh.spikes
+    assert again.readings == len(TRACK) and again.spikes == 1
+    np.testing.assert_allclose(again.anomalies, [[*TRACK[900], 40]])
     assert rms(again.predict(TRACK)[0] - fresh.predict(TRACK)[0]) < 0.02

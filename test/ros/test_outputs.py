@@ -26,7 +26,8 @@ def maps(size=8):
     mean[0, 1] = np.nan
     layers = {"mean": mean, "variance": np.full_like(mean, 4.0), "acquisition": mean}
     best = Best(np.array([FAR, FAR]), 3.0, 0.5)
-    return MapSnapshot(Workspace(area, [area]), grid, layers, {}, best, (FAR, FAR + 0.5))
+    home, anomalies = (FAR, FAR + 0.5), np.array([[FAR + 0.25, FAR + 0.5, 90], [FAR, FAR + 1, -7]])
+    return MapSnapshot(Workspace(area, [area]), grid, layers, {}, best, home, anomalies)
 
 
 @pytest.mark.parametrize(("size", "count"), [(8, 63), (1000, 250**2)])
@@ -47,10 +48,13 @@ def test_markers_have_units_and_replace_all_earlier_ones():
     route = [(FAR + 0.1, FAR), (FAR + 0.2, FAR + 0.3)]
     clear, *markers = map_markers(Header(), maps(), ranges, "ppm", route, "done").markers
     assert clear.action == Marker.DELETEALL
-    groups = {"area", "keep_out", "legend", "route", "home", "best", "finish_reason"}
+    groups = {"area", "keep_out", "legend", "route", "home", "best", "anomalies", "finish_reason"}
     assert {marker.ns for marker in markers} == groups
     assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
     assert {"mean[ppm]=2\nvariance[(ppm)^2]=4", "best[ppm]=3\nstd=0.5"} <= {m.text for m in markers}
+    cubes, *labels = (marker for marker in markers if marker.ns == "anomalies")
+    assert [(p.x, p.y + cubes.pose.position.y - FAR) for p in cubes.points] == [(0.25, 0.5), (0, 1)]
+    assert [label.text for label in labels] == ["anomaly[ppm]=90", "anomaly[ppm]=-7"]
     assert all(abs(point.x) + abs(point.y) <= 2 for m in markers for point in m.points)
     assert map_markers(Header(), None, ranges, "", (), None).markers == [clear]
 
