@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cho_solve, cholesky, lapack, solve_triangular
+from scipy.linalg import blas, cho_solve, cholesky, lapack
 
 from ssp_explorer.arrays import Floats, Places
 from ssp_explorer.vsa import Encoder, linear_form, quadratic_form
@@ -31,7 +31,8 @@ class BayesianLinearRegression:
     def __init__(self, encoder: Encoder, prior_variance: float | Floats = 1.0) -> None:
         self.encoder = encoder
         self.weights: Floats = np.zeros(encoder.dim)
-        self._covariance: Floats = np.diag(np.full(encoder.dim, 1.0) * prior_variance)
+        # Only the prior's diagonal, until something needs the whole matrix.
+        self._covariance: Floats = np.full(encoder.dim, 1.0) * prior_variance
         self._owed: Floats = np.empty((0, encoder.dim))  # directions not yet subtracted from it
         self._root: Floats | None = None  # of the covariance, once it is drawn from
 
@@ -62,7 +63,7 @@ class BayesianLinearRegression:
         sums = np.zeros((dim + 1, dim + 1), order="F")
         for rows in blocks:
             blas.dsyrk(1.0, rows.T, 1.0, sums, overwrite_c=1)
-        scales = np.sqrt(self._covariance.diagonal())  # the prior's, which may be zero
+        scales = np.sqrt(self.covariance.diagonal())  # the prior's, which may be zero
         precision = sums[:-1, :-1] * scales
         precision *= scales[:, None]
         precision.flat[:: dim + 1] += 1
@@ -76,18 +77,20 @@ class BayesianLinearRegression:
 
     def absorb(self, features: Floats, values: Floats) -> Step:
         """Take in k observations features . w + e, where e is independent with variance one."""
+        if not len(values):
+            return Step(features, values)
         gains = self.gains(features)
         errors = values - features @ self.weights
         if len(values) == 1:  # the common case, without the overhead of a solver
-            deviation = np.sqrt(1 + gains[0] @ features[0])
+            deviation = (1 + gains[0] @ features[0]) ** 0.5
             step = Step(gains / deviation, errors / deviation)
         else:
-            root, sides = _root_of_one_plus(gains @ features.T), np.column_stack([gains, errors])
-            solved = solve_triangular(root, sides, lower=True, check_finite=False)
-            step = Step(solved[:, :-1], solved[:, -1])
+            root = _root_of_one_plus(gains @ features.T)
+            directions = blas.dtrsm(1.0, root, gains.T, side=1, lower=1, trans_a=1, overwrite_b=1)
+            step = Step(directions.T, blas.dtrsv(root, errors, lower=1))
         self._root = None
         self.weights += step.surprises @ step.directions
-        self._owed = np.vstack([self._owed, step.directions])
+        self._owed = np.concatenate([self._owed, step.directions])
         if len(self._owed) >= OWED:
             self._settle()
         return step
@@ -118,8 +121,10 @@ class BayesianLinearRegression:
     def advance(self, step: Step, places: Places, mean: Floats, variance: Floats) -> None:
         """Bring a prediction made before `step` up to date, in place."""
         moves = linear_form(self.encoder, step.directions, places)
-        mean += step.surprises @ moves
-        variance -= np.einsum("kn,kn->n", moves, moves)
+        for surprise, move in zip(step.surprises.tolist(), moves, strict=True):
+            mean += surprise * move
+            move *= move
+            variance -= move
 
     def draw(self, random: np.random.Generator) -> Floats:
         """A random departure of the weights from their mean, (dim,)."""
@@ -134,9 +139,15 @@ class BayesianLinearRegression:
 
     def gains(self, features: Floats) -> Floats:
         """F S, for (n, dim) features F and the covariance S."""
-        return features @ self._covariance - features @ self._owed.T @ self._owed
+        settled = self._covariance
+        gains = features * settled if settled.ndim == 1 else features @ settled
+        if len(self._owed):
+            gains -= features @ self._owed.T @ self._owed
+        return gains
 
     def _settle(self) -> None:
+        if self._covariance.ndim == 1:
+            self._covariance = np.diag(self._covariance)
         if len(self._owed):
             # In place: the transpose of a C array is the Fortran array that BLAS wants.
             owed, self._owed = self._owed.T, self._owed[:0]

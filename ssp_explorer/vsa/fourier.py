@@ -26,8 +26,9 @@ class FourierEncoder:
         return np.asarray(np.exp(1j * (points @ self.frequencies.T)))
 
     def encode(self, points: Floats) -> Floats:
-        features = np.ones((len(points), self.dim))
-        features[:, 1:] = np.ascontiguousarray(self.phasors(points)).view(float)
+        features = np.empty((len(points), self.dim))
+        features[:, 0] = 1.0
+        features[:, 1:] = self.phasors(points).view(float)
         return features
 
     def encode_with_gradient(self, point: Floats) -> Floats:
@@ -55,9 +56,10 @@ class FourierEncoder:
     def _factors(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         """The conjugate x factor as real pairs, and the y factor; kept for the last grid."""
         if self._last is None or self._last[0] is not grid:
-            across = np.exp(-1j * np.outer(grid.xs, self._axis_frequencies(0))).view(float)
-            self._last = grid, across, np.exp(1j * np.outer(grid.ys, self._axis_frequencies(1)))
+            across, along = self._waves(grid.xs, 0), self._waves(grid.ys, 1)
+            self._last = grid, across.conj().view(float), along
         return self._last[1:]
 
-    def _axis_frequencies(self, axis: int) -> Floats:
-        return self.frequencies[:, axis]
+    def _waves(self, coordinates: Floats, axis: int) -> np.ndarray:
+        """One axis's factor of the phasors, with a row for each coordinate."""
+        return np.asarray(np.exp(1j * np.outer(coordinates, self.frequencies[:, axis])))

@@ -20,22 +20,25 @@ class LatticeEncoder(FourierEncoder):
         self.indices = indices
         self._steps = 2 * np.pi / periods
         self._reach = np.abs(indices).max(axis=0)
+        self._lowest = min(int(indices[:, 0].min()), 0)  # x order; 0 for the usual half plane
+        self._x, self._y = (indices + self._reach).T.copy()
         super().__init__(indices * self._steps)
 
     def phasors(self, points: Floats) -> np.ndarray:
         if len(points) < 4:
             return super().phasors(points)
         across, along = (self._powers(points[:, axis], axis, self._reach[axis]) for axis in (0, 1))
-        x, y = (self.indices + self._reach).T
-        return np.asarray((across[x] * along[y]).T)
+        phasors = across.T.take(self._x, axis=1)
+        phasors *= along.T.take(self._y, axis=1)
+        return np.asarray(phasors)
 
     def linear_form(self, weights: Floats, places: Places) -> Floats:
         """See `vsa.linear_form`."""
-        tables = np.zeros((len(weights), *(2 * self._reach[::-1] + 1)), dtype=complex)
-        x, y = (self.indices + self._reach).T
-        tables[:, y, x] = weights[:, 1::2] - 1j * weights[:, 2::2]
-        tables[:, self._reach[1], self._reach[0]] = weights[:, 0]
-        return self._series(tables, places)
+        x_reach, y_reach = self._reach.tolist()
+        tables = np.zeros((len(weights), 2 * y_reach + 1, 2 * x_reach + 1), dtype=complex)
+        tables[:, self._y, self._x] = weights[:, 1::2] - 1j * weights[:, 2::2]
+        tables[:, y_reach, x_reach] = weights[:, 0]
+        return self._series(tables[:, :, x_reach + self._lowest :], self._lowest, places)
 
     def quadratic_form(self, matrix: Floats, places: Places) -> Floats:
         """See `vsa.quadratic_form`. Collects the matrix by frequency sum and difference."""
@@ -57,11 +60,14 @@ class LatticeEncoder(FourierEncoder):
             + collect(flat, matrix[0, 1::2], -matrix[0, 2::2]) * 2
         )
         table[centre] += matrix[0, 0]
-        return np.asarray(self._series(table.reshape(1, height, width), places)[0])
+        # A term has the real part of its conjugate, so negative x orders fold onto positive ones.
+        table = table.reshape(height, width)
+        folded = table[:, width // 2 :]
+        folded[:, 1:] += table[::-1, : width // 2][:, ::-1].conj()
+        return np.asarray(self._series(folded[None], 0, places)[0])
 
-    def _axis_frequencies(self, axis: int) -> Floats:
-        orders = np.arange(-2 * self._reach[axis], 2 * self._reach[axis] + 1)
-        return np.asarray(orders * self._steps[axis])
+    def _waves(self, coordinates: Floats, axis: int) -> np.ndarray:
+        return self._powers(coordinates, axis, 2 * self._reach[axis]).T.copy()
 
     def _powers(self, coordinates: Floats, axis: int, reach: int) -> np.ndarray:
         """exp(i n step x) for n from -reach to reach, as (2 reach + 1, len(x))."""
@@ -75,21 +81,20 @@ class LatticeEncoder(FourierEncoder):
         np.conjugate(rising[::-1], out=powers[:reach])
         return powers
 
-    def _series(self, tables: np.ndarray, places: Places) -> Floats:
-        """The real parts of k Fourier series, given as (k, y order, x order) coefficients."""
-        y_reach, x_reach = tables.shape[1] // 2, tables.shape[2] // 2
-        # A term has the real part of its conjugate, so negative x orders fold onto positive ones.
-        folded = tables[:, :, x_reach:].copy()
-        folded[:, :, 1:] += tables[:, ::-1, :x_reach][:, :, ::-1].conj()
+    def _series(self, tables: np.ndarray, lowest: int, places: Places) -> Floats:
+        """The real parts of k Fourier series, given as (k, y order, x order) coefficients.
+
+        The y orders are centred on zero, and the x orders start at `lowest`.
+        """
+        count, height, width = tables.shape
         if isinstance(places, Grid):
             across, along = self._factors(places)
-            zero, cut = 4 * self._reach[0], 2 * self._reach[1] - y_reach
-            across = across[:, zero : zero + 2 * x_reach + 2]
-            rows = (along[:, cut : along.shape[1] - cut] @ folded).view(float)
-            return np.asarray(rows.reshape(-1, across.shape[1]) @ across.T).reshape(len(tables), -1)
-        sums = []
+            first, cut = 2 * (across.shape[1] // 4 + lowest), (along.shape[1] - height) // 2
+            rows = (along[:, cut : cut + height] @ tables).view(float).reshape(-1, 2 * width)
+            return np.asarray(rows @ across[:, first : first + 2 * width].T).reshape(count, -1)
+        sums, x_reach = [], lowest + width - 1
         for run in chunks(places):
-            terms = folded.transpose(0, 2, 1) @ self._powers(run[:, 1], 1, y_reach)
-            terms *= self._powers(run[:, 0], 0, x_reach)[x_reach:]
+            terms = tables.transpose(0, 2, 1) @ self._powers(run[:, 1], 1, height // 2)
+            terms *= self._powers(run[:, 0], 0, x_reach)[x_reach + lowest :]
             sums.append(terms.sum(axis=1).real)
         return np.hstack(sums)

@@ -3,7 +3,7 @@ import pytest
 
 from ssp_explorer.arrays import Grid
 from ssp_explorer.model import BayesianLinearRegression
-from ssp_explorer.model.regression import information
+from ssp_explorer.model.regression import information, root_of
 from ssp_explorer.vsa import FourierEncoder, LatticeEncoder
 
 BETA = 25.0
@@ -101,3 +101,65 @@ def test_the_first_batch_by_precision_agrees_with_the_covariance_form(count):
     slow.absorb(rows[:, :-1], rows[:, -1])
     np.testing.assert_allclose(fast.weights, slow.weights, atol=1e-6)
     np.testing.assert_allclose(fast.covariance, slow.covariance, atol=1e-7)
+
+
+def informed(encoder, count):
+    """A regression after `count` observations, and its belief by plain inversion."""
+    random = np.random.default_rng(count)
+    prior = random.uniform(0.5, 2, encoder.dim)
+    points, values = random.random((count, 2)), random.normal(size=count)
+    model, features = BayesianLinearRegression(encoder, prior), encoder.encode(points)
+    model.update(points, values, 1 / BETA)
+    covariance = np.linalg.inv(np.diag(1 / prior) + BETA * features.T @ features)
+    return model, covariance @ features.T @ values * BETA, covariance
+
+
+@pytest.mark.parametrize("count", [0, 5, 50])
+@pytest.mark.parametrize("kept", [0.0, 0.6, 1.0])
+def test_fading_is_a_kalman_prediction(encoder, count, kept):
+    model, weights, covariance = informed(encoder, count)
+    model.draw(np.random.default_rng(0))  # leaves a root that fading outdates
+    rows, prior = slice(3, 9), np.linspace(1, 2, 6)
+    transition, noise = np.ones(encoder.dim), np.zeros(encoder.dim)
+    transition[rows], noise[rows] = kept, (1 - kept**2) * prior
+    model.fade(rows, kept, prior)
+    transition = np.diag(transition)
+    expected = transition @ covariance @ transition.T + np.diag(noise)
+    np.testing.assert_allclose(model.weights, transition @ weights, atol=1e-9)
+    np.testing.assert_allclose(model.covariance, expected, atol=1e-9)
+    normal = np.random.default_rng(1).normal(size=encoder.dim)
+    np.testing.assert_allclose(
+        model.draw(np.random.default_rng(1)), root_of(model.covariance) @ normal
+    )
+
+
+@pytest.mark.parametrize("count", [0, 5, 50])
+@pytest.mark.parametrize("changed", [0, 1])
+def test_a_copy_and_its_original_change_apart(encoder, count, changed):
+    model, weights, covariance = informed(encoder, count)
+    pair = [model, model.copy()]
+    moved, kept = pair[changed], pair[1 - changed]
+    points = np.random.default_rng(1).random((40, 2))
+    moved.update(points, np.ones(40), 1.0)
+    features = encoder.encode(points)
+    expected = np.linalg.inv(np.linalg.inv(covariance) + features.T @ features)
+    np.testing.assert_allclose(moved.covariance, expected, atol=1e-8)
+    moved.fade(slice(0, 4), 0.5, np.ones(4))
+    np.testing.assert_allclose(kept.weights, weights, atol=1e-9)
+    np.testing.assert_allclose(kept.covariance, covariance, atol=1e-9)
+
+
+@pytest.mark.parametrize("rank", [0, 1, 5, 12])
+def test_a_root_squares_to_the_covariance_at_any_rank(rank):
+    factor = np.random.default_rng(rank).normal(size=(12, rank))
+    covariance = factor @ factor.T
+    root = root_of(covariance)
+    np.testing.assert_allclose(root @ root.T, factor @ factor.T, atol=1e-10)
+    np.testing.assert_array_equal(covariance, factor @ factor.T)
+
+
+def test_no_observations_change_nothing(encoder):
+    model, weights, covariance = informed(encoder, 5)
+    model.absorb(np.empty((0, encoder.dim)), np.empty(0))
+    np.testing.assert_allclose(model.weights, weights, atol=1e-9)
+    np.testing.assert_allclose(model.covariance, covariance, atol=1e-9)

@@ -30,7 +30,7 @@ def test_shortcuts_equal_plain_multiplication(seed, kind, where):
     encoder = {
         "lattice": lattice(random),
         "free": FourierEncoder(random.normal(size=(20, 2))),
-        "trend": WithTrend(lattice(random)),
+        "trend": WithTrend(lattice(random), random.normal(size=2)),
     }[kind]
     if where == "grid":
         places = Grid(random.uniform(-4, 4, 13), random.uniform(-4, 4, 7))
