@@ -1,5 +1,6 @@
 """The paper's Algorithm 1: find a function's maximum among candidates, with little regret."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
@@ -18,8 +19,8 @@ from ssp_explorer.arrays import (
     whole,
 )
 from ssp_explorer.model.frequencies import LATTICE_INPUTS, check_encoder
-from ssp_explorer.model.surrogate import SspSurrogate
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
+from ssp_explorer.planning.surrogate import SspSurrogate
 from ssp_explorer.vsa import Encoder
 
 USUAL_CANDIDATES, MOST_CANDIDATES = 10_000, 1_000_000
@@ -109,20 +110,24 @@ class Search:
 
     def tell(self, points: ArrayLike, values: ArrayLike) -> None:
         """Add samples, asked for or not: (n, inputs) points or one point, and their values."""
-        where = as_points(points, dimensions=len(self.bounds))
+        self._take(as_points(points, dimensions=len(self.bounds)), values)
+
+    def _take(self, where: Floats, values: ArrayLike) -> Floats:
+        """`tell`, for points that are known to be sound. Returns the values as an (n,) array."""
         what = as_values(values, len(where), "the function's values")
-        if not np.isfinite(what).all():
+        if not all(map(math.isfinite, what.tolist())):
             bad = int(np.argmin(np.isfinite(what)))
             raise ValueError(f"values must be finite, got {what[bad]} at {where[bad].tolist()}")
         if not len(what):
-            return
+            return what
         if self._early is None:
             self._model.update(where, what)
-            return
+            return what
         self._early.append(Samples(where.copy(), what.copy()))
         if sum(len(early.values) for early in self._early) >= self._initial:
             self._model.update(*map(np.concatenate, zip(*self._early, strict=True)))
             self._early = None
+        return what
 
     def _places(self, grid: int | None, candidates: ArrayLike | None) -> Places:
         inputs, (low, high) = len(self.bounds), self.bounds.T
@@ -191,6 +196,5 @@ def maximize(
     points, values = np.empty((budget, inputs)), np.empty(budget)
     for step in range(budget):
         points[step] = point = search.ask()
-        values[step : step + 1] = as_values(f(point[None]), 1, "the function's values")
-        search.tell(points[step], values[step])
+        values[step : step + 1] = search._take(points[step : step + 1], f(point[None]))
     return Samples(points, values)

@@ -21,6 +21,9 @@ class MutualInformationRule:
 
     def choose(self, mean: Floats, variance: Floats) -> int:
         """The index of the best candidate, whose variance joins gamma (line 9)."""
-        best = int(np.argmax(self.score(mean, variance)))
+        scores = np.add(variance, self.gamma, dtype=float)
+        np.sqrt(scores, out=scores)
+        scores += mean  # `score` plus a constant, with no further array
+        best = int(scores.argmax())
         self.gamma += float(variance[best])
         return best

@@ -3,7 +3,7 @@ import pytest
 
 from ssp_explorer import Search, maximize, vsa
 from ssp_explorer.arrays import Grid
-from ssp_explorer.model.surrogate import SspSurrogate
+from ssp_explorer.planning.surrogate import SspSurrogate
 
 BOX = [(-2.0, 3.0), (10.0, 14.0)]
 PEAK = np.array([1.23, 12.71])
@@ -56,6 +56,16 @@ def test_noise_is_not_mistaken_for_the_peak():
     random = np.random.default_rng(0)
     result = maximize(lambda p: hill(p) + random.normal(0, 0.1, len(p)), BOX, budget=150, grid=30)
     assert hill(result.points[-50:]).mean() > 0.9
+
+
+def test_a_settled_search_is_not_refitted(monkeypatch):
+    search = Search(BOX, grid=30)
+    for step in range(3500):
+        if step == 400:
+            monkeypatch.setattr(SspSurrogate, "_refit", lambda self: pytest.fail("refitted"))
+        point = search.ask()
+        search.tell(point, hill(point[None]))
+    assert hill(point[None]) == hill(search.candidates).max()
 
 
 def test_a_constant_function_is_explored():
