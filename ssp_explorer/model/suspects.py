@@ -131,7 +131,7 @@ class Suspects:
         returned = there & (apart * own[..., PACE] > LEEWAY * distances)
         repeated = self.may_be_codes[mine, None] & (others[..., VALUE] == own[..., VALUE])
         fellows = (
-            (others[..., HEIGHT] / own[..., HEIGHT] > 1 / JUMP)
+            (JUMP * others[..., HEIGHT] * np.sign(own[..., HEIGHT]) > np.abs(own[..., HEIGHT]))
             & (distances <= np.maximum(self.reach, self.radii(cell))[mine, None])
             & (own[..., REFUTED] + others[..., REFUTED] == 0)
             & (returned | ((apart > 2 * LONGEST_RUN) & ~repeated))
