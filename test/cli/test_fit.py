@@ -86,9 +86,9 @@ def test_a_failure_names_its_cause_and_keeps_the_old_results(fit, tmp_path):
 def test_times_reach_the_map_and_the_trial_model(fit, monkeypatch):
     given, update = {}, FieldModel.update
 
-    def noted(model, points, values, times=None):
+    def noted(model, points, values, times=None, source=None):
         given.setdefault(model, []).append(np.column_stack([times, points]))
-        update(model, points, values, times)
+        update(model, points, values, times, source)
 
     monkeypatch.setattr(FieldModel, "update", noted)
     rows = np.column_stack([100 + np.arange(len(POINTS)), POINTS, hills(POINTS)])[::5]

@@ -182,6 +182,7 @@ class Robot:
         self._action = NavigateToPose
         self.position, self.frame = (1.0, 1.0), "map"
         self.reading, self.topic = Temperature(temperature=20.0), "measurement"
+        self.before_tick = lambda: None
         self.script, self.goals, self.cancelled = [], [], 0
         self._node, self._sensor, self._running = node, None, []
         self._odometry = node.create_publisher(Odometry, "odom", 10)
@@ -196,6 +197,7 @@ class Robot:
         node.create_timer(0.05, self._tick)
 
     def _tick(self):
+        self.before_tick()
         if self.position is not None:
             odometry = Odometry()
             odometry.header.stamp = self._node.get_clock().now().to_msg()

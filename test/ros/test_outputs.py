@@ -1,10 +1,12 @@
 """The cloud, the markers and the mask's topics."""
 
+import itertools
+
 import numpy as np
 import pytest
 from nav_msgs.msg import OccupancyGrid
 from ros_rig import AREA, PATIENT, point_of
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import PointCloud2, Temperature
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
@@ -83,3 +85,25 @@ def test_suggestions_never_fail_and_late_listeners_get_the_maps(rig, robot):
     assert any("mean[K]=20" in marker.text for marker in rig.markers("legend"))
     assert point_of(rig.markers("home")[0]) == robot.position
     assert not rig.count("goals_failed") and not robot.goals
+
+
+def test_an_anomaly_is_shown_until_a_later_reading_refutes_it(rig, robot):
+    rig.start(area=AREA, navigator="none", units="K", **PATIENT)
+    rig.wait(lambda: rig.count("mapped_readings"))
+    # Out along a line with one wild reading, to rest at its end.
+    places = [(x, 1.0) for x in np.linspace(1, 7, 61).tolist()]
+    steps, noise = enumerate(places), itertools.cycle([0.0, 0.01, -0.01, 0.02])
+
+    def drive():
+        index, robot.position = next(steps, (None, robot.position))
+        robot.reading = Temperature(temperature=90.0 if index == 40 else 20 + next(noise))
+
+    robot.before_tick = drive
+    rig.wait(lambda: rig.count("anomalies") == 1 and rig.markers("anomalies"))
+    cube, label = rig.markers("anomalies")
+    assert point_of(cube) == pytest.approx(places[40], abs=0.11) and label.text == "anomaly[K]=90"
+
+    rig.wait(lambda: robot.position == places[-1])
+    steps = ((None, place) for place in places[::-1])
+    rig.wait(lambda: not (rig.count("anomalies") or rig.markers("anomalies")))
+    assert rig.count("spikes") == 1
