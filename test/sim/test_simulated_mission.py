@@ -38,7 +38,9 @@ def visiting(*goals):
 
 def test_every_reading_reaches_the_model_with_its_time(monkeypatch):
     seen = []
-    monkeypatch.setattr(Explorer, "observe", lambda _, *batch: seen.append(np.column_stack(batch)))
+    monkeypatch.setattr(
+        Explorer, "observe", lambda _, *batch: seen.append(np.column_stack(batch[:3]))
+    )
     mission = run(visiting((4.0, 0.0), (4.0, 3.0)), dwell=2)
     x, y, _, time = np.vstack(seen).T
     np.testing.assert_allclose(time, np.arange(len(time)) / 20, atol=1e-9)
