@@ -111,7 +111,7 @@ def second_survey(survey: Survey) -> Iterator[tuple[str, float]]:
 
 
 class SpaceTimeGP:
-    """An exact GP with a lasting part, a changing part and a site-wide part, by maximum likelihood."""
+    """An exact GP with lasting, changing and site-wide parts, by maximum likelihood."""
 
     def __init__(self, rows: Floats, values: Floats) -> None:
         def cost(logs: Floats) -> float:

@@ -3,6 +3,8 @@
 The optional terms are added one at a time, and only on clear evidence.
 """
 
+import math
+
 import numpy as np
 
 from ssp_explorer.arrays import Floats
@@ -21,110 +23,105 @@ PRIORS = {
     "offset": ("spread", 0.5, 2.0),
     "heading": ("spread", 0.1, 2.0),
     "drift": ("spread", 0.5, 1.0),
-    "drift_time": ("duration", 0.7, 0.5),
+    "drift_time": ("duration", 0.4, 1.0),
     "change": ("spread", 0.3, 1.5),
     "change_length_scale": ("side", 0.25, 0.7),
     "change_time": ("duration", 0.3, 1.5),
 }
 STRETCH = 0.1  # the scale of the two stretches, which have a Cauchy prior
-STEADY = [*list(PRIORS)[:6], "axes", "diagonals"]
+
+ERRORS = ["noise", "nugget"]
+STEADY = ["amplitude", "length_scale", "fine_amplitude", "fine_length_scale", "axes", "diagonals"]
 OPTIONAL = {
     "offset": ["offset"],
     "drift": ["drift", "drift_time"],
     "change": ["change", "change_length_scale", "change_time"],
     "heading": ["heading"],
 }
-EVIDENCE = 5.0  # nats that an optional term must gain
-TEMPER = 0.4  # The blocks overlap and the kernel is never exact, so their evidence counts for less.
+IN_TIME = OPTIONAL["drift"] + OPTIONAL["change"]
+
+EVIDENCE = 4.0  # nats that an optional term must gain
 FIRST_ERROR = 0.15  # of the spread: the noise that the search starts from
 SETTLED = 0.5  # nats that a further step must promise
-STEPS = 30
+STEPS, STRIDE = 30, 2.0  # at most
 FARTHEST = 5.0  # prior standard deviations from the median
+
+Unknowns = dict[str, float]  # logarithms of hyperparameters, and the two stretches
 
 
 class Fit:
     """The search for the hyperparameters of these visits, on a site of that `side`."""
 
     def __init__(self, visits: Floats, side: float) -> None:
-        values = visits[:, VALUE]
-        self.mean = float(values.mean()) if len(visits) else 0.0
-        variance = (
-            np.mean((values - self.mean) ** 2 + visits[:, SCATTER] / visits[:, COUNT])
-            if len(visits)
-            else 0.0
-        )
-        self.varies = bool(np.sqrt(variance) > 1e-12 * abs(self.mean))
-        # With no variation yet, only the value's size gives a scale.
-        self.spread = (
-            float(np.sqrt(variance))
-            if self.varies
-            else (abs(self.mean) or 1.0) / max(len(visits), 1)
-        )
+        count = max(len(visits), 1)
+        self.mean = float(visits[:, VALUE].sum() / count)
+        squares = (visits[:, VALUE] - self.mean) ** 2 + visits[:, SCATTER] / visits[:, COUNT]
+        self.spread = float(np.sqrt(squares.sum() / count))
+        self.varies = self.spread > 1e-12 * abs(self.mean)
+        if not self.varies:  # Only the value's size gives a scale.
+            self.spread = (abs(self.mean) or 1.0) / count
         duration = float(np.ptp(visits[:, TIME])) if len(visits) else 0.0
         units = {"spread": self.spread, "side": side, "duration": duration or 1.0}
-        self._medians = {
-            name: np.log(units[unit] * median) for name, (unit, median, _) in PRIORS.items()
-        }
+        self._medians = {name: np.log(units[unit] * at) for name, (unit, at, _) in PRIORS.items()}
         self._medians.update(axes=0.0, diagonals=0.0)
-        possible = {"offset": len(visits) and np.ptp(visits[:, SOURCE]), "heading": True}
-        self._optional = [name for name in OPTIONAL if possible.get(name, duration)]
+        alone = len(np.unique(visits[:, SOURCE])) < 2
+        self._optional = [term for term in OPTIONAL if not (alone and term == "offset")]
         if self.varies:
             # Readings from a small patch show only a part of the field's variation.
-            reach = np.sqrt(2 * visits[:, POSITION].var(axis=0).sum())
-            prior = self.prior()
+            prior, reach = self.prior(), np.sqrt(2 * visits[:, POSITION].var(axis=0).sum())
             shown = 1 - float(prior.covariance(reach)) / prior.variance
             self._medians["amplitude"] -= np.log(max(shown, 0.01)) / 2
 
     def prior(self) -> Hyperparameters:
         """What is believed with no evidence but the values' mean and spread."""
-        return self._kernel({name: self._medians[name] for name in STEADY})
+        return self._kernel(self._typical(STEADY + ERRORS))
 
-    def most_probable(self, likelihood: Likelihood) -> Hyperparameters:
-        """The hyperparameters that explain the blocks best."""
-        start = {name: self._medians[name] for name in STEADY}
-        start["nugget"] = start["noise"] = np.log(FIRST_ERROR * self.spread)
-        best, cost = self._descend(likelihood, start)
-        untried = list(self._optional)
-        while term := self._wanted(likelihood, best, untried):
-            untried.remove(term)
-            wider = best | {name: self._medians[name] for name in OPTIONAL[term]}
-            tried, tried_cost = self._descend(likelihood, wider)
-            if tried_cost < cost - EVIDENCE:
-                best, cost = tried, tried_cost
+    def most_probable(self, blocks: Likelihood, crossings: Likelihood | None) -> Hyperparameters:
+        """The hyperparameters that explain the blocks best.
+
+        Along one pass, time and place go together. So the terms in time are learned from the
+        `crossings` alone, where the place is the same and only the time differs.
+        """
+        start = self._typical(STEADY) | dict.fromkeys(ERRORS, math.log(FIRST_ERROR * self.spread))
+        best = self._descend(blocks, start, list(start))[0]
+        for term in self._optional:
+            judge = crossings if term in IN_TIME else blocks
+            if judge is None or not self._promising(judge, best, term):
+                continue
+            wider = best | self._typical(OPTIONAL[term])
+            lasting = [name for name in wider if name not in IN_TIME]
+            free = lasting if judge is blocks else [n for n in wider if n in IN_TIME + ERRORS]
+            without = self._descend(judge, best, [name for name in free if name in best])[1]
+            wider, cost = self._descend(judge, wider, free)
+            if cost < without - EVIDENCE:
+                best = self._descend(blocks, wider, lasting)[0]
         return self._kernel(best)
 
-    def _wanted(
-        self, likelihood: Likelihood, unknowns: dict[str, float], terms: list[str]
-    ) -> str | None:
-        """The first of the terms, if any, that the score test says would gain enough to try."""
-        if not terms:
-            return None
-        faint = {name: self._medians[name] for term in terms for name in OPTIONAL[term]}
-        faint.update(dict.fromkeys(terms, np.log(1e-5 * self.spread)))
-        score = likelihood.score(self._kernel(unknowns | faint), terms)
-        gains = np.minimum(score.slope, 0) ** 2 / (2 * score.curvature.diagonal() + 1e-300)
-        return next((term for term, gain in zip(terms, gains) if gain > 1.0), None)
+    def _promising(self, likelihood: Likelihood, unknowns: Unknowns, term: str) -> bool:
+        """Whether the score test says that the term would gain enough to be worth a try."""
+        faint = self._typical(OPTIONAL[term]) | {term: np.log(1e-5 * self.spread)}
+        _, slope, curvature = likelihood.score(self._kernel(unknowns | faint), [term])
+        return bool(slope[0] < 0 and slope[0] ** 2 > curvature[0, 0])
 
     def _descend(
-        self, likelihood: Likelihood, start: dict[str, float]
-    ) -> tuple[dict[str, float], float]:
-        """Levenberg-Marquardt steps from `start` to the nearest optimum, and the cost there."""
-        names = list(start)
+        self, likelihood: Likelihood, start: Unknowns, names: list[str]
+    ) -> tuple[Unknowns, float]:
+        """Levenberg-Marquardt steps in the named unknowns to the nearest optimum, and its cost."""
         medians = np.array([self._medians[name] for name in names])
         widths = np.array([PRIORS[name][2] if name in PRIORS else STRETCH for name in names])
         cauchy = np.array([name not in PRIORS for name in names])
-        limits = FARTHEST * np.maximum(widths, 1.0) * np.where(cauchy, 0.2, 1)
+        limits = np.where(cauchy, 1.0, FARTHEST * np.maximum(widths, 1.0))
 
         def score(point: Floats) -> Score:
-            cost, slope, curvature = likelihood.score(self._kernel(dict(zip(names, point))), names)
-            cost, slope, curvature = TEMPER * cost, TEMPER * slope, TEMPER * curvature
+            kernel = self._kernel(start | dict(zip(names, point)))
+            cost, slope, curvature = likelihood.score(kernel, names)
             pulls = (point - medians) / widths
             stretched = pulls[cauchy] @ pulls[cauchy]
             firmness = np.where(cauchy, 3 / (1 + stretched), 1.0) / widths**2
-            cost += (pulls[~cauchy] @ pulls[~cauchy] + 3 * np.log1p(stretched)) / 2
+            cost += float(pulls[~cauchy] @ pulls[~cauchy] + 3 * np.log1p(stretched)) / 2
             return Score(cost, slope + firmness * (point - medians), curvature + np.diag(firmness))
 
-        point, reach = np.array(list(start.values())), 2.0
+        point, reach = np.array([start[name] for name in names]), STRIDE
         best = score(point)
         for _ in range(STEPS):
             step = _step_within(reach, best)
@@ -132,12 +129,15 @@ class Fit:
                 break
             tried = np.clip(point + step, medians - limits, medians + limits)
             new = score(tried)
-            reach = 2.0 if best.cost - new.cost > promised / 2 else float(np.linalg.norm(step)) / 2
+            reach = STRIDE if best.cost - new.cost > promised / 2 else np.sqrt(step @ step) / 2
             if new.cost < best.cost:
                 point, best = tried, new
-        return dict(zip(names, point)), best.cost
+        return start | dict(zip(names, point)), best.cost
 
-    def _kernel(self, unknowns: dict[str, float]) -> Hyperparameters:
+    def _typical(self, names: list[str]) -> Unknowns:
+        return {name: self._medians[name] for name in names}
+
+    def _kernel(self, unknowns: Unknowns) -> Hyperparameters:
         scales = {name: float(np.exp(value)) for name, value in unknowns.items() if name in PRIORS}
         stretch = float(unknowns["axes"]), float(unknowns["diagonals"])
         return Hyperparameters(self.mean, stretch=stretch, **scales)

@@ -1,18 +1,15 @@
-"""The likelihood of the hyperparameters, from a fixed number of small blocks of visits.
+"""The likelihood of the hyperparameters, from small blocks of visits.
 
-The blocks range from a few visits all over the site to close neighbours, so that every scale counts
-alike, and the cost does not grow with the mission. Each block is a Student's t process, which has a
-variance of its own: one violent peak then does not set the kernel for the whole site.
+Each block is a Student's t process, which has a variance of its own: one violent peak then does not
+set the kernel for the whole site.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.spatial import cKDTree
 
-from ssp_explorer.arrays import Floats, Ints
+from ssp_explorer.arrays import Floats
 from ssp_explorer.model.kernel import LEAST_NOISE, ROOT3, Hyperparameters
 from ssp_explorer.model.visits import (
     COUNT,
@@ -23,9 +20,8 @@ from ssp_explorer.model.visits import (
     VALUE,
 )
 
-BLOCK = 32  # visits
-PER_SCALE = 10  # blocks, at most
 FREEDOM = 8.0  # degrees of Student's t
+TEMPER = 0.4  # Blocks that overlap share their evidence, so it counts for less.
 GOLDEN = 0.6180339887
 
 
@@ -37,54 +33,17 @@ class Score(NamedTuple):
     curvature: Floats
 
 
-def choose_blocks(coarse: Floats, fine: Floats) -> Floats:
-    """(blocks, visits, COLUMNS). At each scale, blocks are the nearest among a sample of visits."""
-    size, blocks = min(BLOCK, len(coarse)), []
-    counts = size * 4 ** np.arange(np.ceil(np.log(len(coarse) / size) / np.log(4)))
-    scales = [(coarse, count) for count in (*counts[counts < len(coarse) / 2], len(coarse))]
-    if len(fine) > 1.5 * len(coarse):
-        if len(fine) > 8 * len(coarse):
-            scales.append((fine, np.sqrt(len(fine) * len(coarse))))
-        scales.append((fine, len(fine)))
-    for visits, count in scales:
-        many = min(PER_SCALE, len(visits) // size)
-        # An irrational stride spreads each sample evenly, and never falls in step with the lanes.
-        phases = np.arange(len(visits)) * GOLDEN % 1
-        places = visits[:, POSITION] @ np.array([1, 1j])
-        for index in range(many):
-            sample = np.flatnonzero((phases - index / many) % 1 < (count + 3) / len(visits))
-            if len(sample) < size:
-                sample = np.argsort((phases - index / many) % 1)[:size]
-            centre = places[int((index + 0.5) / many * len(visits))]
-            nearest = np.argpartition(np.abs(places[sample] - centre), size - 1)[:size]
-            blocks.append(visits[sample[nearest]])
-    return np.array([*blocks, *coarse[_crossings(coarse, size)]])
-
-
-def _crossings(visits: Floats, size: int) -> Ints:
-    """(blocks, size) rows of visits, in pairs that were made at one place on separate passes.
-
-    These tell the field from what else goes into a reading: time, source, heading and error.
-    """
-    rows, points = np.arange(len(visits)), visits[:, POSITION]
-    if len(visits) < 2 * size:
-        return np.empty((0, size), dtype=int)
-    nearest = cKDTree(points, balanced_tree=False).query(points, 3)[1]
-    separate = np.abs(nearest - rows[:, None]) > 2 * nearest.shape[1]
-    pairs = np.column_stack([rows, nearest[rows, separate.argmax(axis=1)]])
-    # An irrational stride spreads each block over the whole mission.
-    pairs = pairs[np.argsort(rows * GOLDEN % 1 - separate.any(axis=1))].ravel()
-    members = pairs[np.sort(np.unique(pairs, return_index=True)[1])]
-    many = min(math.ceil(separate.any(axis=1).sum() / size), PER_SCALE, len(members) // size)
-    return np.asarray(members[: many * size].reshape(many, size))
-
-
 class Likelihood:
-    """The blocks, with what each pair of their visits needs worked out beforehand."""
+    """The blocks, with what each pair of their visits needs worked out beforehand.
 
-    def __init__(self, blocks: Floats, mean: float, spread: float) -> None:
-        self.blocks, self._level = blocks, spread**2
-        self._values = blocks[..., VALUE, None] - mean
+    If they are `paired`, only the difference between the two visits of each pair counts.
+    """
+
+    def __init__(self, blocks: Floats, mean: float, spread: float, *, paired: bool = False) -> None:
+        self.blocks, self._level, self._paired = blocks, spread**2, paired
+        self._weight = 1.0 if paired else TEMPER
+        values = blocks[..., VALUE, None] - mean
+        self._values = _differences(values) if paired else values
 
         def apart(column: int) -> Floats:
             return np.asarray(blocks[:, :, None, column] - blocks[:, None, :, column])
@@ -98,6 +57,9 @@ class Likelihood:
     def score(self, kernel: Hyperparameters, names: list[str]) -> Score:
         """Slopes are by the logarithm of each named hyperparameter, and by each stretch itself."""
         covariance, slopes = self._covariance(kernel)
+        if self._paired:
+            slopes = {name: _of_differences(slopes[name]) for name in names}
+            covariance = _of_differences(covariance)
         inverse, log_determinant = _inverted(covariance)
         pulls, size = inverse @ self._values, covariance.shape[1]
         misfit = (pulls * self._values).sum(axis=(1, 2))
@@ -110,7 +72,8 @@ class Likelihood:
         information = moves.transpose(0, 2, 1) @ inverse @ moves
         information -= gains[:, :, None] * gains[:, None] / (FREEDOM + misfit)[:, None, None]
         curvature = np.tensordot(weights, information, axes=1) / 2
-        return Score(float(cost), (traces - weights @ gains) / 2, curvature)
+        slope = (traces - weights @ gains) / 2
+        return Score(self._weight * float(cost), self._weight * slope, self._weight * curvature)
 
     def errors(self, kernel: Hyperparameters) -> Floats:
         """(blocks, visits) errors of predicting each visit from the rest of its block, over the
@@ -155,6 +118,14 @@ class Likelihood:
         terms["noise"] = k.noise**2 / self.blocks[..., COUNT, None] * identity
         slopes.update((name, 2 * term) for name, term in terms.items())
         return sum(terms.values(), start=np.array(self._level)), slopes  # The level is unknown.
+
+
+def _differences(blocks: Floats) -> Floats:
+    return blocks[:, ::2] - blocks[:, 1::2]
+
+
+def _of_differences(covariances: Floats) -> Floats:
+    return _differences(_differences(covariances).transpose(0, 2, 1))
 
 
 def _metrics(kernel: Hyperparameters) -> Floats:

@@ -10,9 +10,11 @@ from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model.basis import choose_basis
+from ssp_explorer.model.blocks import choose_blocks, choose_crossings
 from ssp_explorer.model.fitting import Fit
+from ssp_explorer.model.intake import COARSE_CELLS
 from ssp_explorer.model.kernel import Hyperparameters
-from ssp_explorer.model.likelihood import Likelihood, choose_blocks
+from ssp_explorer.model.likelihood import Likelihood
 from ssp_explorer.model.roughness import roughness_map
 from ssp_explorer.model.visits import POSITION, TIME, cells_of
 
@@ -37,7 +39,9 @@ class Prior:
         kernel, roughness = fit.prior(), np.ones((1, 1))
         if fit.varies and len(coarse) > 1:
             likelihood = Likelihood(choose_blocks(coarse, fine), fit.mean, fit.spread)
-            kernel = fit.most_probable(likelihood)
+            pairs = choose_crossings(coarse, side / COARSE_CELLS)
+            crossings = Likelihood(pairs, fit.mean, fit.spread, paired=True) if len(pairs) else None
+            kernel = fit.most_probable(likelihood, crossings)
             points = likelihood.blocks[..., POSITION].reshape(-1, 2)
             roughness = roughness_map(points, likelihood.errors(kernel).ravel(), box)
         tolerance = _tolerance(kernel, coarse, box)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 from ssp_explorer.arrays import Floats, side_of
+from ssp_explorer.model.likelihood import FREEDOM
 
 Z95 = 1.959964
 PIXELS = 32  # along each axis of the map of roughness
@@ -31,7 +32,8 @@ def roughness_map(points: Floats, errors: Floats, box: Floats) -> Floats:
             * np.maximum(widths, 0.4).prod()
         )
 
-    return (nearby(errors**2) + DOUBT * float(typical)) / (nearby(np.ones(len(errors))) + DOUBT)
+    squares = (nearby(errors**2) + DOUBT * float(typical)) / (nearby(np.ones(len(errors))) + DOUBT)
+    return squares * FREEDOM / (FREEDOM - 2)  # the variance of Student's t, for a scale in doubt
 
 
 def roughness_at(factors: Floats, box: Floats, points: Floats) -> Floats:

@@ -79,7 +79,7 @@ class Tiles:
         return whitened @ links, left.clip(LEAST_NOISE), rough
 
     def _change(self, apart: Floats, lags: Floats) -> Floats:
-        """The covariance of what the field has changed by, between each cell's time and the map's."""
+        """The covariance of the field's change between each cell's time and the map's."""
         kernel, each = self._kernel, self._kernel.changed_by(lags)
         shared = (each + each[:, None] - kernel.changed_by(lags - lags[:, None])) / 2
         return np.asarray(shared * kernel.changing.covariance(apart) / kernel.change**2)
