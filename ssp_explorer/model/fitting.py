@@ -44,7 +44,7 @@ EVIDENCE = 4.0  # nats that an optional term must gain
 FIRST_ERROR = 0.15  # of the spread: the noise that the search starts from
 SETTLED = 0.5  # nats that a further step must promise
 STEPS, STRIDE = 30, 2.0  # at most
-FARTHEST = 5.0  # prior standard deviations from the median
+FARTHEST = 3.5  # prior standard deviations from the median
 
 Unknowns = dict[str, float]  # logarithms of hyperparameters, and the two stretches
 
@@ -110,7 +110,7 @@ class Fit:
         medians = np.array([self._medians[name] for name in names])
         widths = np.array([PRIORS[name][2] if name in PRIORS else STRETCH for name in names])
         cauchy = np.array([name not in PRIORS for name in names])
-        limits = np.where(cauchy, 1.0, FARTHEST * np.maximum(widths, 1.0))
+        limits = np.where(cauchy, 1.0, FARTHEST * widths)
 
         def score(point: Floats) -> Score:
             kernel = self._kernel(start | dict(zip(names, point)))

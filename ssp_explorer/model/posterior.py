@@ -39,6 +39,19 @@ class Surface:
         return np.maximum(quadratic_form(self.encoder, self.covariance, places), 0.0)
 
 
+class Features:
+    """The encoder of a whole visit: its place, its place again if the field changes, and the rest."""
+
+    def __init__(self, basis: Basis, effects: Effects, changing: bool) -> None:
+        self._spatial, self._effects, self._copies = basis.encoder, effects, 1 + changing
+        self.dim = self._copies * basis.encoder.dim + effects.dim
+
+    def encode(self, points: Floats) -> Floats:
+        """(n, dim) features of visits, which here take the place of points."""
+        spatial = self._spatial.encode(points[:, POSITION])
+        return np.hstack([*[spatial] * self._copies, self._effects.encode(points)])
+
+
 class Posterior:
     """The belief after `visits`, which `absorb` extends.
 
@@ -62,9 +75,9 @@ class Posterior:
             fading = basis.variances * fraction
         lasting = basis.variances - fading if kernel.change else basis.variances
         prior = np.concatenate([lasting, fading, np.ones(effects.dim)])
-        self.dim, self._fading_prior = len(prior), fading
+        self._features, self._fading_prior = Features(basis, effects, bool(kernel.change)), fading
         self._fading = slice(len(lasting), len(lasting) + len(fading))
-        self._regression = BayesianLinearRegression(self, prior)
+        self._regression = BayesianLinearRegression(self._features, prior)
         self._time = -np.inf  # that the fading weights are of
         if kernel.change:
             self.absorb(visits)
@@ -103,7 +116,7 @@ class Posterior:
             return np.asarray(spatial)
 
         covariance = regression.covariance
-        if self.dim > count:
+        if self._features.dim > count:
             covariance = folded(folded(covariance).T)
             covariance[0, 0] += self._effects.unresolved(np.array([time]))[0]
         return Surface(self._basis.encoder, folded(regression.weights), covariance)
@@ -117,12 +130,6 @@ class Posterior:
         own = np.concatenate([self._effects.encode(run) @ weights for run in runs])
         return np.asarray(own - self._effects.at(time) @ weights)
 
-    def encode(self, points: Floats) -> Floats:
-        """The features of visits, which here take the place of points."""
-        spatial = self._basis.encoder.encode(points[:, POSITION])
-        fading = [spatial] if self._kernel.change else []
-        return np.hstack([spatial, *fading, self._effects.encode(points)])
-
     def _equations(self, visits: Floats) -> Floats:
         """Rows of features and then the value, scaled so that their errors have unit variance."""
         kernel = self._kernel
@@ -130,7 +137,7 @@ class Posterior:
         noise += self._effects.unresolved(visits[:, TIME])
         if kernel.change:  # A visit is not made at quite the time that the weights are of.
             noise += kernel.changed_by(self._clock(visits) - self._time)
-        rows = np.column_stack([self.encode(visits), visits[:, VALUE] - kernel.mean])
+        rows = np.column_stack([self._features.encode(visits), visits[:, VALUE] - kernel.mean])
         rows /= np.sqrt(noise)[:, None]
         return rows
 

@@ -5,6 +5,8 @@ than noise explains, so tiles cost nothing on ground that needs none. Their kern
 farther than the features' shortest waves, so they invent nothing in the gaps.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial import cKDTree
@@ -18,6 +20,7 @@ from ssp_explorer.model.visits import cells_of, run_starts
 SEEN = 64  # cells that a tile is solved from; it holds at most half as many
 BLENDED = 3  # tiles that each place is predicted from
 UNEXPLAINED = 5.0  # times the expected mean square, at which residuals get a rough term too
+SHARES = 1.0, 0.25  # of that term, which neighbours may have in common
 
 
 class Tiles:
@@ -68,12 +71,15 @@ class Tiles:
         among.flat[:: len(cells) + 1] += cells[:, NOISE] + LEAST_NOISE * detail.variance
         if self._kernel.change:
             among += self._change(apart, cells[:, LAG])
-        root, whitened, rough = *_whitened(among, cells[:, RESIDUAL]), 0.0
-        if whitened @ whitened > UNEXPLAINED * len(cells):
-            rough = float(np.mean(cells[:, RESIDUAL] ** 2))
-            among += rough * np.exp(-apart / self._reach)
-            links += rough * np.exp(-away / self._reach)
-            root, whitened = _whitened(among, cells[:, RESIDUAL])
+        residuals, rough = cells[:, RESIDUAL], 0.0
+        fit = _solved(among, residuals)
+        if fit.whitened @ fit.whitened > UNEXPLAINED * len(cells):
+            rough, near = float(np.mean(residuals**2)), np.exp(-apart / self._reach)
+            white = np.diag(cells[:, NOISE] / cells[:, NOISE].max())
+            fits = {s: _solved(among + rough * (s * near + (1 - s) * white), residuals) for s in SHARES}
+            share, fit = min(fits.items(), key=lambda item: item[1].cost)
+            links += rough * share * np.exp(-away / self._reach)
+        root, whitened = fit
         links = lapack.dtrtrs(root, links, lower=1, overwrite_b=1)[0]
         left = 1 - np.einsum("ij,ij->j", links, links) / (detail.variance + rough)
         return whitened @ links, left.clip(LEAST_NOISE), rough
@@ -85,9 +91,19 @@ class Tiles:
         return np.asarray(shared * kernel.changing.covariance(apart) / kernel.change**2)
 
 
-def _whitened(covariance: Floats, values: Floats) -> tuple[Floats, Floats]:
+class _Solution(NamedTuple):
+    root: Floats  # of the covariance
+    whitened: Floats  # the values, times the root's inverse
+
+    @property
+    def cost(self) -> float:
+        """The negative log likelihood of a value, whatever the covariance's scale."""
+        return float(np.log(self.whitened @ self.whitened) / 2 + np.log(self.root.diagonal()).mean())
+
+
+def _solved(covariance: Floats, values: Floats) -> _Solution:
     root = lapack.dpotrf(covariance, lower=1)[0]
-    return root, lapack.dtrtrs(root, values, lower=1)[0]
+    return _Solution(root, lapack.dtrtrs(root, values, lower=1)[0])
 
 
 def _leaves(points: Floats, box: Floats) -> Floats:
