@@ -5,6 +5,8 @@ import numpy as np
 from ssp_explorer.arrays import Floats, Grid, Places
 from ssp_explorer.vsa.encoder import chunks
 
+CACHED = 128  # points whose phasors are made at a time, so that they stay in the CPU's cache
+
 
 class FourierEncoder:
     """The features [1, cos(w1.x), sin(w1.x), cos(w2.x), ...] of (k, inputs) frequencies w.
@@ -28,7 +30,9 @@ class FourierEncoder:
     def encode(self, points: Floats) -> Floats:
         features = np.empty((len(points), self.dim))
         features[:, 0] = 1.0
-        features[:, 1:] = self.phasors(points).view(float)
+        for start in range(0, len(points), CACHED):
+            run = slice(start, start + CACHED)
+            features[run, 1:] = self.phasors(points[run]).view(float)
         return features
 
     def encode_with_gradient(self, point: Floats) -> Floats:
