@@ -19,7 +19,7 @@ DOUBLING = 40  # a refit at n values is followed by one n^2 / DOUBLING values la
 # rises if the worst value is hardly worse than a typical one: a look elsewhere then risks little.
 BOLDNESS, BOLDER = 1.3, 16.0
 LEVEL_VARIANCE = 0.3  # of the unknown mean
-KNEES = np.array([0.1, 0.3, 1.0, 3.0, 10.0])  # tried, in typical gaps below the best value
+KNEES = np.geomspace(10**-1.5, 10, 6)  # tried, in typical gaps below the best value
 
 
 def _bend(gaps: Floats) -> Floats:
