@@ -90,7 +90,7 @@ class FieldModel:
             model.restore(arrays)
         if not np.array_equal(bounds, model.bounds):
             model.set_bounds(bounds)
-        model.update(backlog.position, backlog.value, backlog.time)
+        model.update(backlog.position, backlog.value, backlog.time, backlog.labels)
         return model
 
     def set_bounds(self, bounds: ArrayLike) -> None:

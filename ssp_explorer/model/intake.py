@@ -11,6 +11,7 @@ from ssp_explorer.model import visits
 from ssp_explorer.model.jumps import OPENING
 from ssp_explorer.model.screen import Screen
 from ssp_explorer.model.visits import COLUMNS, HEADING, POSITION, SOURCE, TIME, Visits
+from ssp_explorer.model.warm_up import WarmUp
 
 COARSE_CELLS, COARSE_VISITS = 64, 4000  # cells to a side, and visits kept, for the regression
 FINE_CELLS, FINE_VISITS = 1280, 120_000  # likewise, for the tiles
@@ -36,6 +37,7 @@ class Intake:
         self.now = np.nan  # the latest time that was given
         self.sources: list[str] = []
         self.screen = Screen()
+        self._warm_up = WarmUp()
         self._last: Floats = np.empty((0, 2))  # where each source was last
         self._opening: Floats | None = np.empty((0, COLUMNS))  # all readings, while they are few
         self._waiting: list[Floats] = []
@@ -64,6 +66,9 @@ class Intake:
             self._waiting, self._backlog = [], 0
             self._date(readings)
             self._orient(readings)
+            readings, refuted = self._warm_up.watch(readings, 2 * self._side / COARSE_CELLS)
+            for source in refuted:
+                self._forget(source)
             if self._opening is None:
                 self._admit(readings)
             else:
@@ -92,6 +97,7 @@ class Intake:
             **self.coarse.state("coarse"),
             **self.fine.state("fine"),
             **self.screen.state(),
+            **self._warm_up.state(),
             "screen_opening": np.array([] if self._opening is None else self._opening),
         }
 
@@ -106,8 +112,9 @@ class Intake:
         intake.coarse.restore(state, "coarse")
         intake.fine.restore(state, "fine")
         intake.screen.restore(state)
-        opening = np.array(state.get("screen_opening", ()), dtype=float).reshape(-1, COLUMNS)
-        intake._opening = opening if len(opening) == intake.readings else None
+        intake._warm_up.restore(state, len(intake.sources))
+        opening = np.array(state.get("screen_opening", ()), dtype=float)
+        intake._opening = opening if opening.ndim == 2 else None
         intake.cover(box)
         return intake
 
@@ -116,6 +123,13 @@ class Intake:
         if len(admitted):
             self.coarse.add(admitted)
             self.fine.add(admitted)
+
+    def _forget(self, source: int) -> None:
+        """Take all that a source has read so far out of the map."""
+        self.coarse.forget(source)
+        self.fine.forget(source)
+        if self._opening is not None:
+            self._opening = self._opening[self._opening[:, SOURCE] != source]
 
     def _start_over(self, readings: Floats) -> None:
         """Judge all readings afresh, because the first few had too little to be judged by."""

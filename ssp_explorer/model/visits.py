@@ -108,6 +108,12 @@ class Visits:
         self.rows[:, TIME] = time
         self.merges += 1
 
+    def forget(self, source: int) -> None:
+        """Remove the visits of that source."""
+        others = self.rows[self.rows[:, SOURCE] != source]
+        self._count, self.merges = 0, self.merges + 1
+        self._extend(others)
+
     def state(self, name: str) -> dict[str, Floats]:
         """A copy of the table and the size of its cells, as arrays under that name."""
         return {name: self.rows.copy(), f"{name}_size": np.array(self.size)}
