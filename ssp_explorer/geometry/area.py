@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry import Point, Polygon
+from shapely.geometry.base import BaseGeometry
 from shapely.ops import nearest_points
 
 from ssp_explorer.arrays import Bools, Floats, Grid, as_bounds, as_floats, as_points, inside
@@ -23,6 +24,11 @@ else:
     def _covers(polygon: Polygon, points: Floats) -> Bools:
         shapely.prepare(polygon)
         return np.asarray(shapely.intersects_xy(polygon, points))
+
+
+def polygons(shape: BaseGeometry) -> list[Polygon]:
+    """The separate parts of a shape that enclose ground."""
+    return [part for part in getattr(shape, "geoms", [shape]) if part.area]
 
 
 class Area:

@@ -34,13 +34,14 @@ ERRORS = ["noise", "nugget"]
 STEADY = ["amplitude", "length_scale", "fine_amplitude", "fine_length_scale", "axes", "diagonals"]
 OPTIONAL = {
     "offset": ["offset"],
+    "heading": ["heading"],
     "drift": ["drift", "drift_time"],
     "change": ["change", "change_length_scale", "change_time"],
-    "heading": ["heading"],
 }
 IN_TIME = OPTIONAL["drift"] + OPTIONAL["change"]
 
 EVIDENCE = 4.0  # nats that an optional term must gain
+FORGETTING = 3 * EVIDENCE  # for change, which makes the map forget: as much for each unknown
 FIRST_ERROR = 0.15  # of the spread: the noise that the search starts from
 SETTLED = 0.5  # nats that a further step must promise
 STEPS, STRIDE = 30, 2.0  # at most
@@ -90,10 +91,10 @@ class Fit:
                 continue
             wider = best | self._typical(OPTIONAL[term])
             lasting = [name for name in wider if name not in IN_TIME]
-            free = lasting if judge is blocks else [n for n in wider if n in IN_TIME + ERRORS]
+            free = lasting if judge is blocks else [name for name in wider if name not in STEADY]
             without = self._descend(judge, best, [name for name in free if name in best])[1]
             wider, cost = self._descend(judge, wider, free)
-            if cost < without - EVIDENCE:
+            if cost < without - (FORGETTING if term == "change" else EVIDENCE):
                 best = self._descend(blocks, wider, lasting)[0]
         return self._kernel(best)
 
@@ -129,7 +130,7 @@ class Fit:
                 break
             tried = np.clip(point + step, medians - limits, medians + limits)
             new = score(tried)
-            reach = STRIDE if best.cost - new.cost > promised / 2 else np.sqrt(step @ step) / 2
+            reach = STRIDE if best.cost - new.cost > promised / 2 else math.hypot(*step) / 2
             if new.cost < best.cost:
                 point, best = tried, new
         return start | dict(zip(names, point)), best.cost

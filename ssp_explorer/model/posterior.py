@@ -40,7 +40,7 @@ class Surface:
 
 
 class Features:
-    """The encoder of a whole visit: its place, its place again if the field changes, and the rest."""
+    """Encodes a whole visit: its place, its place again if the field changes, and its effects."""
 
     def __init__(self, basis: Basis, effects: Effects, changing: bool) -> None:
         self._spatial, self._effects, self._copies = basis.encoder, effects, 1 + changing

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, fields, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Floats, side_of
 from ssp_explorer.model.basis import choose_basis
 from ssp_explorer.model.blocks import choose_blocks, choose_crossings
 from ssp_explorer.model.fitting import Fit
@@ -78,12 +78,15 @@ def _crowding(kernel: Hyperparameters, visits: Floats, box: Floats, tolerance: f
 
 
 def _tolerance(kernel: Hyperparameters, visits: Floats, box: Floats) -> float:
-    """A small part of the variance that the nearest visit leaves, on the better known ground."""
+    """A small part of the variance that the nearest visit leaves, on the better known ground.
+
+    That is at most a cell away, so the map fits its readings however little ground they cover.
+    """
     if not len(visits):
         return kernel.variance
     probes = np.random.default_rng(0).uniform(box[:, 0], box[:, 1], (256, 2))
     gaps = cKDTree(visits[:, POSITION] @ kernel.warp, balanced_tree=False).query(
         probes @ kernel.warp
     )[0]
-    gap = np.quantile(gaps, 0.25)
+    gap = np.minimum(np.quantile(gaps, 0.25), side_of(box) / COARSE_CELLS)
     return NEGLIGIBLE * float(kernel.variance - kernel.covariance(gap) ** 2 / kernel.variance)

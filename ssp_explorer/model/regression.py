@@ -60,20 +60,21 @@ class BayesianLinearRegression:
             for rows in blocks:
                 self.absorb(rows[:, :-1], rows[:, -1])
             return
-        sums = np.zeros((dim + 1, dim + 1), order="F")
+        # One matrix serves as the precision, its root and the covariance in turn, to save memory.
+        scales = np.sqrt(self._covariance)  # the prior's, which may be zero
+        matrix, pulls = np.eye(dim, order="F"), np.zeros(dim)
         for rows in blocks:
-            blas.dsyrk(1.0, rows.T, 1.0, sums, overwrite_c=1)
-        scales = np.sqrt(self.covariance.diagonal())  # the prior's, which may be zero
-        precision = sums[:-1, :-1] * scales
-        precision *= scales[:, None]
-        precision.flat[:: dim + 1] += 1
-        root = cholesky(precision, overwrite_a=True, check_finite=False)
-        self.weights = scales * cho_solve((root, False), scales * sums[:-1, -1], check_finite=False)
-        upper = lapack.dpotri(root, overwrite_c=1)[0]
-        upper *= scales
-        upper *= scales[:, None]
-        np.add(upper, upper.T, out=self._covariance)
-        self._covariance.flat[:: dim + 1] /= 2
+            features = rows[:, :-1] * scales
+            blas.dsyrk(1.0, features.T, 1.0, matrix, overwrite_c=1)
+            pulls += rows[:, -1] @ features
+        root = cholesky(matrix, overwrite_a=True, check_finite=False)
+        self.weights = scales * cho_solve((root, False), pulls, check_finite=False)
+        lower = lapack.dpotri(root, overwrite_c=1)[0].T
+        lower *= scales
+        lower *= scales[:, None]
+        for start in range(0, dim, BLOCK):
+            lower[start : start + BLOCK] += np.tril(lower[:, start : start + BLOCK], -1 - start).T
+        self._covariance = lower
 
     def absorb(self, features: Floats, values: Floats) -> Step:
         """Take in k observations features . w + e, where e is independent with variance one."""

@@ -76,7 +76,9 @@ class Tiles:
         if fit.whitened @ fit.whitened > UNEXPLAINED * len(cells):
             rough, near = float(np.mean(residuals**2)), np.exp(-apart / self._reach)
             white = np.diag(cells[:, NOISE] / cells[:, NOISE].max())
-            fits = {s: _solved(among + rough * (s * near + (1 - s) * white), residuals) for s in SHARES}
+            fits = {
+                s: _solved(among + rough * (s * near + (1 - s) * white), residuals) for s in SHARES
+            }
             share, fit = min(fits.items(), key=lambda item: item[1].cost)
             links += rough * share * np.exp(-away / self._reach)
         root, whitened = fit
@@ -98,7 +100,9 @@ class _Solution(NamedTuple):
     @property
     def cost(self) -> float:
         """The negative log likelihood of a value, whatever the covariance's scale."""
-        return float(np.log(self.whitened @ self.whitened) / 2 + np.log(self.root.diagonal()).mean())
+        return float(
+            np.log(self.whitened @ self.whitened) / 2 + np.log(self.root.diagonal()).mean()
+        )
 
 
 def _solved(covariance: Floats, values: Floats) -> _Solution:

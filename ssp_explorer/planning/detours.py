@@ -10,16 +10,11 @@ from shapely.geometry.base import BaseGeometry
 from shapely.ops import unary_union
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.area import Area, polygons
 from ssp_explorer.geometry.workspace import Workspace
 
 BERTHS = 1e-2, 1e-3, 1e-4, 1e-5  # sides by which a detour passes corners: the widest that fits
 NEAREST, SPREAD = 48, 160  # of many possible ends, how many of each kind are tried
-
-
-def polygons(shape: BaseGeometry) -> list[Polygon]:
-    """The separate parts of a shape that enclose ground."""
-    return [part for part in getattr(shape, "geoms", [shape]) if part.area]
 
 
 class Detours:
@@ -34,7 +29,7 @@ class Detours:
         if not (self._clearance and self.workspace.zones):
             return self
         wider = (Polygon(zone.vertices).buffer(self._clearance, 4) for zone in self.workspace.zones)
-        zones = [Area(np.array(zone.exterior.coords)) for zone in wider]
+        zones = [Area(np.array(polygons(zone)[0].exterior.coords)) for zone in wider]
         return Detours(Workspace(self.workspace.area, zones), 0.0)
 
     @cached_property

@@ -53,7 +53,7 @@ class Ground:
         if self.workspace.contains(point):
             return point[None]
         inner = Polygon(self.area.vertices).buffer(-self.area.margin)
-        outline = np.array(inner.exterior.coords)
+        outline = np.array(polygons(inner)[0].exterior.coords)
         entries = resampled(outline, length_of(outline) / ENTRIES)
         return self.detours.way(point, np.vstack([self.area.just_inside(point), entries]))
 

@@ -7,7 +7,7 @@ import numpy as np
 from shapely.geometry import JOIN_STYLE, LineString, Polygon
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.area import Area, polygons
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.routes import length_of, split, straightened, subdivided
 
@@ -95,7 +95,8 @@ def _spiral(
     route = start[None]
     for ring in rings:
         depth = min(ring + 0.5, halves / 2 - 0.05) * gap
-        corners = np.array(polygon.buffer(-depth, join_style=JOIN_STYLE.mitre).exterior.coords)[:-1]
+        inner = polygons(polygon.buffer(-depth, join_style=JOIN_STYLE.mitre))[0]
+        corners = np.array(inner.exterior.coords)[:-1]
         corners = np.roll(corners, -np.linalg.norm(corners - route[-1], axis=1).argmin(), axis=0)
         loop = np.vstack([corners, corners[:1]])
         whole = length_of(loop)

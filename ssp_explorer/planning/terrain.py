@@ -8,10 +8,10 @@ from scipy import ndimage
 from shapely.geometry import Polygon
 
 from ssp_explorer.arrays import Bools, Floats, Ints
-from ssp_explorer.geometry.area import Area
+from ssp_explorer.geometry.area import Area, polygons
 from ssp_explorer.geometry.grid import filled
 from ssp_explorer.geometry.workspace import Workspace
-from ssp_explorer.planning.detours import Detours, polygons
+from ssp_explorer.planning.detours import Detours
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import ClutteredGround, Ground
 from ssp_explorer.planning.obstacles import INSCRIBED, LETHAL, Layout, Obstacles
@@ -91,7 +91,7 @@ class Terrain:
         for zone in self._keep_out:
             polygon = Polygon(layout.to_cells(zone.vertices))
             wider = polygon.buffer(HALF_DIAGONAL + self._clearance / layout.size, 4)
-            blocked |= filled(np.array(wider.exterior.coords), shape)
+            blocked |= filled(np.array(polygons(wider)[0].exterior.coords), shape)
             empty = empty and not polygon.intersects(outline)
         within = filled(np.array(outline.exterior.coords), shape)
         if empty and not (blocked & within).any():

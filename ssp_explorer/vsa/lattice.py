@@ -7,6 +7,7 @@ from ssp_explorer.vsa.encoder import chunks, dense_quadratic_form
 from ssp_explorer.vsa.fourier import FourierEncoder
 
 FEW_POINTS = 200  # below this, multiplying out a quadratic form beats tabulating it
+STRIP = 64  # frequencies whose rows of a matrix are collected at a time, within the cache
 
 
 class LatticeEncoder(FourierEncoder):
@@ -53,12 +54,12 @@ class LatticeEncoder(FourierEncoder):
             parts = [np.bincount(at, part.ravel(), width * height) for part in (real, imaginary)]
             return np.asarray(parts[0] + 1j * parts[1])
 
-        cc, cs, ss = matrix[1::2, 1::2], matrix[1::2, 2::2], matrix[2::2, 2::2]
-        table = (
-            collect(flat[:, None] + flat, cc - ss, -2 * cs) / 2
-            + collect(flat[:, None] - flat, cc + ss, 2 * cs) / 2
-            + collect(flat, matrix[0, 1::2], -matrix[0, 2::2]) * 2
-        )
+        table = collect(flat, matrix[0, 1::2], -matrix[0, 2::2]) * 2
+        for start in range(0, len(flat), STRIP):
+            own, rows = flat[start : start + STRIP, None], matrix[1 + 2 * start :][: 2 * STRIP]
+            cc, cs, ss = rows[::2, 1::2], rows[::2, 2::2], rows[1::2, 2::2]
+            table += collect(own + flat, cc - ss, -2 * cs) / 2
+            table += collect(own - flat, cc + ss, 2 * cs) / 2
         table[centre] += matrix[0, 0]
         # A term has the real part of its conjugate, so negative x orders fold onto positive ones.
         table = table.reshape(height, width)
