@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from shapely.geometry import Polygon
 
 from ssp_explorer.arrays import Bools, Floats
+from ssp_explorer.geometry.area import polygons
 from ssp_explorer.planning.detours import Detours
 from ssp_explorer.planning.obstacles import Layout
 from ssp_explorer.planning.passages import way_onto

@@ -5,7 +5,8 @@ from scipy import ndimage
 from shapely.geometry import Point
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.planning.detours import Detours, polygons
+from ssp_explorer.geometry.area import polygons
+from ssp_explorer.planning.detours import Detours
 from ssp_explorer.planning.obstacles import Layout
 from ssp_explorer.planning.rasters import grown, look_up, nearest_set
 from ssp_explorer.planning.routes import resampled
