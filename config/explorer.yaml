@@ -145,7 +145,7 @@
 
     # ---- Modelling ----
 
-    # Finest detail to model, in metres; 0 derives it from the area.
+    # Finest detail to keep on a long mission, in metres; 0 derives it from the area.
     # resolution: 0.0
 
     # The SSP frequencies of the model.

@@ -62,7 +62,9 @@ class SurveySettings(Group):
     )
     return_home: bool = setting(False, "End where the mission began, within the budget.", live=True)
     resolution: float = setting(
-        0.0, "Finest detail to model, in metres; 0 derives it from the area.", minimum=0
+        0.0,
+        "Finest detail to keep on a long mission, in metres; 0 derives it from the area.",
+        minimum=0,
     )
     encoder: str = setting("lattice", "The SSP frequencies of the model.", choices=ENCODERS)
     seed: int = setting(0, "Seed of all random choices.", minimum=0)
