@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from benchmarks.exact_gp import matern
+from ssp_explorer import FieldModel
 
 SQUARE = [(0.0, 100.0), (0.0, 100.0)]
 
@@ -21,8 +22,23 @@ def lanes(count, step=0.5):
     return along([(x, y) for i, y in enumerate(ys) for x in (1, 99)[:: 1 - 2 * (i % 2)]], step)
 
 
+def patrol(rounds, count=8, step=1.0):
+    """Points and times of lanes at 1 m/s, which run east to west and north to south by turns."""
+    track = lanes(count, step)
+    points = np.vstack([track[::-1, ::-1] if turn % 2 else track for turn in range(rounds)])
+    return points, step * np.arange(len(points), dtype=float)
+
+
 def hills(points):
     return np.sin(points[:, 0] / 14) * np.cos(points[:, 1] / 11) + points[:, 0] / 100
+
+
+def ripples(points, seed=0):
+    """Hills, with detail a few metres across that is ten times stronger in the east."""
+    random = np.random.default_rng(seed)
+    waves = random.normal(size=(2, 150)) * random.uniform(0.1, 0.7, 150)
+    detail = np.cos(points @ waves + random.uniform(0, 7, 150)).sum(axis=1) / 20
+    return hills(points) + detail * (0.55 + 0.45 * np.tanh((points[:, 0] - 50) / 3))
 
 
 def bump(points, centre, width):
@@ -44,6 +60,17 @@ def matern_draw(points, length_scale, seed):
 
 def rms(values):
     return np.sqrt(np.mean(np.square(values)))
+
+
+def coverage(mean, variance, truth):
+    """The share of the truth that lies within the 95% intervals."""
+    return np.mean((mean - truth) ** 2 < 1.96**2 * variance)
+
+
+def fitted(points, values, bounds=SQUARE, *, times=None, source=None, **options):
+    model = FieldModel(bounds, **options)
+    model.update(points, values, times, source)
+    return model
 
 
 def released_state(points, values, times, held=()):

@@ -1,17 +1,23 @@
 import numpy as np
 import pytest
-from surveys import SQUARE, along, bump, hills, lanes, matern_draw, noisy, rms, scatter
+from surveys import (
+    SQUARE,
+    along,
+    bump,
+    coverage,
+    fitted,
+    hills,
+    lanes,
+    matern_draw,
+    noisy,
+    rms,
+    scatter,
+)
 
 from benchmarks import logs
 from benchmarks.exact_gp import ExactGP
 from ssp_explorer import FieldModel
 from ssp_explorer.arrays import Grid
-
-
-def fitted(points, values, bounds=SQUARE, **options):
-    model = FieldModel(bounds, **options)
-    model.update(points, values)
-    return model
 
 
 @pytest.mark.parametrize("length_scale", [5, 10, 20, 50])
@@ -109,11 +115,11 @@ def test_error_that_one_pass_shares_is_not_taken_for_field():
     points = along(random.uniform(0, 100, (40, 2)))
     drift = np.convolve(random.normal(size=len(points)), np.hanning(60), "same")
     model = fitted(points, noisy(hills(points) + 0.3 * drift / drift.std()))
-    assert model.hyperparameters.drift == pytest.approx(0.3, rel=0.35)
+    assert coverage(*model.predict(points, noise=False), hills(points)) > 0.85
     assert rms(model.predict(points)[0] - hills(points)) < 0.2
 
 
-def test_a_plume_along_the_lanes_is_not_taken_for_drift():
+def test_a_plume_along_the_lanes_is_not_taken_for_error():
     points = lanes(14)
     plume = bump(points * (0.15, 1), (7.5, 46.4), 3.5)
     assert rms(fitted(points, noisy(plume, 0.005)).predict(points)[0] - plume) < 0.03
@@ -190,6 +196,16 @@ def test_the_callers_arrays_may_be_reused():
         (lambda: FieldModel(SQUARE).update(np.zeros((4, 2)), np.zeros(3)), r"shape \(4,\)"),
         (lambda: FieldModel(SQUARE).update([(0, 0)], ["warm"]), "values must be an array of"),
         (lambda: FieldModel(SQUARE).predict([(np.nan, 0)]), "must be finite"),
+        (lambda: fitted(scatter(3), np.zeros(3), times=[0, 1]), r"times .*shape \(3,\)"),
+        (lambda: fitted(scatter(3), np.zeros(3), times=np.zeros((3, 2))), "times must"),
+        (lambda: fitted(scatter(1), [0], times=["noon"]), "times must be an array of"),
+        (lambda: fitted(scatter(3), np.zeros(3), source=["a", "b"]), "one label or 3, got 2"),
+        (lambda: fitted(scatter(300), np.zeros(300), source=range(300)), "256 sources at most"),
+        (lambda: FieldModel(SQUARE).predict([(0, 0)], time=np.nan), "time must be one finite"),
+        (lambda: FieldModel(SQUARE).predict([(0, 0)], time="noon"), "time must"),
+        (lambda: FieldModel(SQUARE).predict_grid([0], [0], time=[1, 2]), "time must be one"),
+        (lambda: FieldModel(SQUARE).exceedance([(0, 0)], np.inf), "threshold must be one finite"),
+        (lambda: FieldModel(SQUARE).covariance(scatter(5001)), "5,000 points at most"),
     ],
 )
 def test_bad_input_names_the_cause(call, message):
@@ -223,8 +239,8 @@ def test_dense_readings_of_a_smooth_field_keep_their_noise_in_the_intervals():
     asked = scatter(2000)
     for noise in (True, False):
         mean, variance = model.predict(asked, noise=noise)
-        errors = mean - hills(asked) - noise * random.normal(0, 0.02, len(asked))
-        assert np.mean(errors**2 < 1.96**2 * variance) > 0.9
+        truth = hills(asked) + noise * random.normal(0, 0.02, len(asked))
+        assert coverage(mean, variance, truth) > 0.9
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -248,3 +264,35 @@ def test_bounds_that_were_in_other_units_leave_no_trace_on_the_resolution(mistak
         model.update(points[1:], values[1:])
     assert mended.readings == 400
     np.testing.assert_allclose(mended.predict(points)[0], right.predict(points)[0], atol=0.01)
+
+
+@pytest.mark.parametrize("bad", [{"times": [0]}, {"source": ["a", "b"]}, {"source": range(300)}])
+def test_a_refused_update_leaves_the_model_as_it_was(bad):
+    points = scatter(300)
+    model = fitted(points, noisy(hills(points)))
+    before = model.predict(points)
+    with pytest.raises(ValueError):
+        model.update(points, np.full(300, 9.0), **bad)
+    assert (model.readings, model.dropped) == (300, 0)
+    np.testing.assert_array_equal(model.predict(points), before)
+    model.update(points[:1], hills(points[:1]), source="another")
+    assert model.readings == 301
+
+
+def test_exceedance_is_the_chance_that_samples_of_the_field_have():
+    points, asked = lanes(4, step=1), scatter(40)
+    model = fitted(points, noisy(hills(points), 0.2))
+    draws = np.array([model.sample(asked, seed=seed) for seed in range(300)])
+    for threshold in (0.0, 0.8):
+        share = np.mean(draws > threshold, axis=0)
+        np.testing.assert_allclose(model.exceedance(asked, threshold), share, atol=0.13)
+    assert model.exceedance(np.empty((0, 2)), 0).shape == (0,)
+
+
+def test_exceedance_is_sure_and_right_on_surveyed_ground_only():
+    points, asked = lanes(12)[:1300], scatter(1000)
+    chance = fitted(points, noisy(hills(points))).exceedance(asked, 0.5)
+    sure = np.abs(chance - 0.5) > 0.49
+    assert np.mean((chance > 0.5)[sure] == (hills(asked) > 0.5)[sure]) > 0.98
+    assert sure[asked[:, 1] < 45].mean() > 0.7
+    assert sure[asked[:, 1] > 80].mean() < 0.1

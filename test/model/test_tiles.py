@@ -1,21 +1,24 @@
 import numpy as np
 import pytest
-from surveys import SQUARE, along, bump, hills, lanes, noisy, rms, scatter
+from surveys import (
+    SQUARE,
+    along,
+    bump,
+    coverage,
+    fitted,
+    hills,
+    lanes,
+    noisy,
+    ripples,
+    rms,
+    scatter,
+)
 
 from ssp_explorer import FieldModel
 from ssp_explorer.arrays import Grid
-from ssp_explorer.model import intake
-from ssp_explorer.model.cells import COUNT, POSITION, VALUE, CellTable, summaries_of
+from ssp_explorer.model.field_map import FieldMap
 
 PIXELS = Grid(*[np.arange(100) + 0.5] * 2).points
-
-
-def ripples(points, seed=0):
-    """Hills, with detail a few metres across that is ten times stronger in the east."""
-    random = np.random.default_rng(seed)
-    waves = random.normal(size=(2, 150)) * random.uniform(0.1, 0.7, 150)
-    detail = np.cos(points @ waves + random.uniform(0, 7, 150)).sum(axis=1) / 20
-    return hills(points) + detail * (0.55 + 0.45 * np.tanh((points[:, 0] - 50) / 3))
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +31,14 @@ def raster():
     return model, hidden
 
 
-def test_tiles_resolve_what_one_model_cannot(raster):
+def test_tiles_resolve_what_the_regression_alone_cannot(raster, monkeypatch):
     model, hidden = raster
     asked = PIXELS[hidden & (PIXELS[:, 0] > 55)]
-    coarse = model._current().surface.mean(asked - model._intake.anchor)
+    error = rms(model.predict(asked)[0] - ripples(asked))
     assert model.tiled
-    assert rms(model.predict(asked)[0] - ripples(asked)) < rms(coarse - ripples(asked)) / 4
+    monkeypatch.setattr(FieldMap, "tiles", None)
+    alone = fitted(PIXELS[~hidden], noisy(ripples(PIXELS[~hidden]), 0.003))
+    assert error < rms(alone.predict(asked)[0] - ripples(asked)) / 4
 
 
 def test_uncertainty_follows_the_roughness_and_stays_honest(raster):
@@ -42,13 +47,13 @@ def test_uncertainty_follows_the_roughness_and_stays_honest(raster):
     for half in (PIXELS[:, 1] < 30) & (PIXELS[:, 0] < 40), PIXELS[:, 0] > 60:
         asked = PIXELS[hidden & half]
         mean, variance = model.predict(asked, noise=False)
-        assert 0.88 < np.mean((mean - ripples(asked)) ** 2 < 3.84 * variance) < 0.995
+        assert 0.88 < coverage(mean, variance, ripples(asked)) < 0.995
         deviations.append(np.sqrt(np.median(variance)))
     assert deviations[1] > 3 * deviations[0]
     assert np.divide(*model.roughness([(80, 50), (20, 15)])) > 4
 
 
-def test_a_wide_gap_is_filled_from_the_coarser_level(raster):
+def test_a_wide_gap_is_filled_by_the_regression(raster):
     asked = PIXELS[(np.abs(PIXELS - (25, 50)) < 8).all(axis=1)]
     assert rms(raster[0].predict(asked)[0] - ripples(asked)) < 0.5 * rms(
         ripples(asked) - ripples(PIXELS).mean()
@@ -66,32 +71,30 @@ def test_maps_have_no_seams(raster):
 
 
 def test_tiles_agree_with_a_dense_gp():
-    points, asked = lanes(8, step=0.4), scatter(300)
-    model = FieldModel(SQUARE)
-    model.update(points, noisy(ripples(points), 0.003))
+    points, asked = lanes(8, step=0.6), scatter(300)
+    values = noisy(ripples(points), 0.003)
+    model = fitted(points, values)
     assert model.tiled
-    kernel, cells = model.hyperparameters, model._intake.store.level(0).summaries
-    seen = cells[:, POSITION] + model._intake.anchor
-    dense = kernel.covariance(kernel.distance(seen[:, None] - seen))
-    dense += np.diag(kernel.cell_noise(cells[:, COUNT]) + kernel.drift**2)
-    shared = kernel.covariance(kernel.distance(asked[:, None] - seen))
-    exact = kernel.mean + shared @ np.linalg.solve(dense, cells[:, VALUE] - kernel.mean)
+    kernel = model.hyperparameters
+    dense = kernel.covariance(kernel.distance(points[:, None] - points))
+    dense += np.diag(kernel.visit_noise(np.ones(len(points))))
+    shared = kernel.covariance(kernel.distance(asked[:, None] - points))
+    exact = kernel.mean + shared @ np.linalg.solve(dense, values - kernel.mean)
     assert rms(model.predict(asked)[0] - ripples(asked)) < 1.1 * rms(exact - ripples(asked))
     assert rms(model.predict(points)[0] - ripples(points)) < 0.01
 
 
 def test_a_watched_grid_keeps_up_with_new_readings():
-    points, xs = lanes(8), np.linspace(0, 100, 60)
-    model = FieldModel(SQUARE)
-    model.update(points, noisy(ripples(points), 0.003))
-    before, posterior = model.predict_grid(xs, xs), model._current()
-    for run in np.array_split(along([(60, 5), (90, 95)]), 12):
+    points, xs = lanes(8), np.linspace(0, 100, 30)
+    model = fitted(points, noisy(ripples(points), 0.003))
+    before = np.reshape(model.predict_grid(xs, xs), (2, -1))
+    for run in np.array_split(along([(60, 5), (90, 95)]), 6):
         model.update(run, ripples(run))
         watched = np.reshape(model.predict_grid(xs, xs), (2, -1))
-    assert model._current() is posterior
-    fresh = np.array(model.predict(Grid(xs, xs).points[::-1][1:], noise=False))[:, ::-1]
-    assert rms(watched[0, :-1] - fresh[0]) < 0.2 * rms(before[0].ravel()[:-1] - fresh[0])
-    assert rms(np.log(watched[1, :-1] / fresh[1])) < 0.15
+    order = np.random.default_rng(0).permutation(len(xs) ** 2)
+    fresh = model.predict(Grid(xs, xs).points[order], noise=False)
+    np.testing.assert_allclose(watched[:, order], fresh, atol=1e-8)
+    assert np.abs(watched - before)[0].max() > 0.05
 
 
 def test_a_kilometre_site_keeps_its_detail_and_its_doubt():
@@ -110,10 +113,9 @@ def test_a_peak_narrower_than_any_feature_survives():
     assert model.predict([(40, 45)])[0] - hills(np.array([(40, 45)])) > 4
 
 
-def test_a_small_site_gets_one_model():
-    points, model = lanes(20), FieldModel(SQUARE, resolution=3)
-    model.update(points, noisy(ripples(points)))
-    assert not model.tiled
+def test_a_smooth_field_gets_no_tiles():
+    points = lanes(10)
+    assert not fitted(points, noisy(hills(points))).tiled
 
 
 def test_samples_have_the_predicted_spread_and_the_joint_covariance(raster):
@@ -121,7 +123,8 @@ def test_samples_have_the_predicted_spread_and_the_joint_covariance(raster):
     draws = np.array([model.sample(asked, seed=seed) for seed in range(150)])
     mean, variance = model.predict(asked, noise=False)
     assert (np.abs(draws.mean(axis=0) - mean) < 0.3 * np.sqrt(variance)).all()
-    joint = model._current().joint_covariance(asked - model._intake.anchor)
+    joint = model.covariance(asked)
+    np.testing.assert_allclose(joint.diagonal(), variance)
     scale = np.sqrt(np.outer(variance, variance))
     np.testing.assert_allclose(np.cov(draws.T) / scale, joint / scale, atol=0.3)
     grid = Grid(np.array([25.0, 26.0]), np.array([50.0, 51.0])).points
@@ -138,22 +141,16 @@ def test_the_area_can_grow():
     assert rms(model.predict(scatter(200))[0] - hills(scatter(200))) < 0.06
 
 
-def test_past_the_cap_new_ground_is_refused_and_nothing_is_lost(monkeypatch):
-    monkeypatch.setattr(intake, "MOST_CELLS", 1000)
-    points, model = lanes(8), FieldModel(SQUARE)
-    model.update(points[:900], hills(points[:900]))
-    with pytest.raises(ValueError, match="past 1,000 cells .* coarser resolution"):
-        model.update(points[900:], hills(points[900:]))
-    model.update(points[:900], hills(points[:900]))
-    assert model.readings == 1800
-    assert rms(model.predict(points[:900])[0] - hills(points[:900])) < 0.01
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_window_holds_exactly_the_cells_inside_it(seed):
-    points, table = scatter(300, seed) - 50, CellTable(4.0)
-    table.add(summaries_of(points, *np.ones((3, 300))))
-    index = table.summaries[:, POSITION] // 4
-    wanted = np.flatnonzero(((index >= (-3, -7)) & (index < (6, 2))).all(axis=1))
-    assert sorted(table.window(-3, -7, 9, most=100)) == wanted.tolist()
-    assert table.window(-3, -7, 9, most=len(wanted) - 1) is None
+@pytest.mark.parametrize(
+    ("field", "points"),
+    [(hills, scatter(30_000)), (ripples, scatter(10_000)), (ripples, lanes(20, step=0.25))],
+    ids=["smooth", "rough", "lanes"],
+)
+def test_a_finer_resolution_is_no_worse(field, points):
+    values, asked = noisy(field(points)), scatter(300, seed=1)
+    errors = [
+        rms(fitted(points, values, resolution=resolution).predict(asked)[0] - field(asked))
+        for resolution in (None, 0.1, 0.02)
+    ]
+    assert errors[1] < 1.1 * errors[0]
+    assert errors[2] < 1.1 * min(errors[:2])
