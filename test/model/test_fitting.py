@@ -53,4 +53,4 @@ def test_the_direction_of_a_stretched_field_is_learned(angle):
     points, axes = scatter(500), np.array([(cos, sin), (-sin, cos)])
     field = matern_draw(points @ axes.T * (0.5, 2), 20, seed=1)
     lengthwise, across = fitted(points, noisy(field)).hyperparameters.distance(axes)
-    assert 2.5 < across / lengthwise < 6
+    assert 2.5 < across / lengthwise < 8

@@ -113,6 +113,15 @@ def test_errors_are_those_of_leaving_each_visit_out(rows):
             assert errors[out] == pytest.approx(expected, abs=1e-3)
 
 
+def test_the_features_of_drift_have_its_covariance(rows):
+    kernel, times = replace(STEADY, **TERMS["drift"]), rows[:, TIME]
+    effects = Effects(kernel, rows, times.max())
+    features, left_out = effects.encode(rows), np.diag(effects.unresolved(times))
+    wanted = kernel.drift**2 * matern(np.abs(times[:, None] - times), kernel.drift_time)
+    np.testing.assert_allclose(features @ features.T + left_out, wanted, atol=0.03 * wanted.max())
+    assert left_out.max() < 0.03 * wanted.max()
+
+
 def basis_for(kernel):
     return choose_basis("lattice", kernel, np.array(SQUARE), 1e-3)
 
@@ -132,22 +141,26 @@ def test_the_posterior_equals_a_dense_gp_with_the_same_features(rows, term, firs
     kernel = replace(STEADY, **TERMS.get(term, {}))
     basis, posterior = basis_for(kernel), posterior_of(kernel, rows, first)
 
+    effects = Effects(kernel, rows, rows[:, TIME].max())
+
+    def drift(each):
+        return np.array([effects.at(time) for time in each[:, TIME]])
+
     def covariance(a, b):
         left, right = (basis.encoder.encode(each[:, POSITION]) for each in (a, b))
-        drift = kernel.drift**2 * matern(np.abs(a[:, None, TIME] - b[:, TIME]), kernel.drift_time)
-        return left * basis.variances @ right.T + drift
+        return left * basis.variances @ right.T + drift(a) @ drift(b).T
 
     among = covariance(rows, rows) + error_covariance(kernel, rows, common_offset=1 / 2)
-    among += basis.detail * np.eye(len(rows))
-    tolerance = 0.05 if kernel.drift else 1e-4  # Drift is exact only at its knots.
+    among += np.diag(basis.detail + effects.unresolved(rows[:, TIME]))
     for time in (600.0, rows[-1, TIME]):
         asked = visits.of(scatter(50), np.zeros(50), time, 0)
         blend = np.linalg.solve(among, shared := covariance(rows, asked)).T
         variance = (covariance(asked, asked) - blend @ shared).diagonal()
+        variance = variance + effects.unresolved(asked[:, TIME])
         surface, points = posterior.surface(time), asked[:, POSITION]
         mean = blend @ (rows[:, VALUE] - kernel.mean)
-        np.testing.assert_allclose(surface.mean(points), mean, atol=tolerance)
-        np.testing.assert_allclose(surface.variance(points), variance, rtol=4 * tolerance)
+        np.testing.assert_allclose(surface.mean(points), mean, atol=1e-4)
+        np.testing.assert_allclose(surface.variance(points), variance, rtol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -172,5 +185,18 @@ def test_the_posterior_is_close_to_a_dense_space_time_gp(rows, terms, first, ahe
     surface = posterior_of(kernel, rows, first, time if ahead < 0 else None).surface(time)
     errors = surface.mean(asked[:, POSITION]) - blend @ (rows[:, VALUE] - kernel.mean)
     ratios = (surface.variance(asked[:, POSITION]) + basis_for(kernel).detail) / variance
-    assert rms(errors / np.sqrt(variance)) < (0.5 if ahead < 0 else 0.2)
-    assert rms(np.log(ratios)) < (0.5 if ahead < 0 else 0.2)
+    assert rms(errors / np.sqrt(variance)) < (0.5 if ahead < 0 or first < len(rows) else 0.2)
+    assert 0.8 < ratios.min() <= ratios.max() < 2.6
+
+
+@pytest.mark.xfail(reason="the doubt about the mean fades as if it were change")
+def test_long_after_a_survey_the_variance_is_a_dense_gps(rows):
+    kernel, points = replace(STEADY, **TERMS["change"]), scatter(50)
+    rows[:, TIME] = 0.0
+    posterior = posterior_of(kernel, rows, 1000)
+    asked = visits.of(points, np.zeros(50), 1e6, 0)
+    among = field_covariance(kernel, rows, rows) + error_covariance(kernel, rows)
+    shared = field_covariance(kernel, rows, asked) + kernel.variance
+    explained = shared * np.linalg.solve(among + kernel.variance, shared)
+    wanted = 2 * kernel.variance - explained.sum(axis=0)
+    np.testing.assert_allclose(posterior.surface(1e6).variance(points), wanted, rtol=0.2)

@@ -100,13 +100,13 @@ def test_uncertainty_grows_back_with_time_but_not_without_end(request, name):
     assert variances[4] == pytest.approx(variances[3], rel=0.01)
 
 
-def test_ground_not_visited_lately_is_less_certain_only_if_the_field_changes(changing, steady):
-    def ratio(model):
-        old, new = (model.predict(POINTS[i - 60 : i], noise=False)[1] for i in (-700, -20))
-        return old.mean() / new.mean()
-
-    assert ratio(changing) > 2
-    assert 0.4 < ratio(steady) < 2
+def test_ground_not_visited_lately_is_less_certain_if_the_field_changes():
+    """After the patrol, the robot keeps to the south for a long time."""
+    points = np.vstack([POINTS, np.tile(lanes(4, step=1) * (1, 0.4), (6, 1))])
+    times, lane = np.arange(len(points), dtype=float), along([(10, 0), (90, 0)], 2)
+    model = fitted(points, noisy(swelling(points, times), 0.05), times=times)
+    old, new = (model.predict(lane + (0, y), noise=False)[1] for y in (81.25, 15))
+    assert old.mean() > 2.5 * new.mean()
 
 
 def test_a_second_survey_a_day_later_shows_what_is_new():
