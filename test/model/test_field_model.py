@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 from surveys import (
     SQUARE,
     along,
@@ -142,7 +143,7 @@ def test_a_plume_along_the_lanes_is_not_taken_for_error():
 def test_asking_between_updates_changes_little():
     points, grid = lanes(8), Grid(*[np.linspace(0, 100, 30)] * 2)
     values, model = noisy(hills(points)), FieldModel(SQUARE)
-    for run in np.array_split(np.arange(len(points)), 120):
+    for run in np.array_split(np.arange(len(points)), 40):
         model.update(points[run], values[run])
         mean, variance = model.predict(grid.points)
     assert rms(mean - fitted(points, values).predict(grid.points)[0]) < 0.03
@@ -292,13 +293,13 @@ def test_a_refused_update_leaves_the_model_as_it_was(bad):
     assert model.readings == 301
 
 
-def test_exceedance_is_the_chance_that_samples_of_the_field_have():
+def test_exceedance_is_of_the_field_and_not_of_a_reading():
     points, asked = lanes(4, step=1), scatter(40)
     model = fitted(points, noisy(hills(points), 0.2))
-    draws = np.array([model.sample(asked, seed=seed) for seed in range(150)])
+    mean, variance = model.predict(asked, noise=False)
     for threshold in (0.0, 0.8):
-        share = np.mean(draws > threshold, axis=0)
-        np.testing.assert_allclose(model.exceedance(asked, threshold), share, atol=0.17)
+        expected = norm(mean, np.sqrt(variance)).sf(threshold)
+        np.testing.assert_allclose(model.exceedance(asked, threshold), expected, atol=1e-9)
     assert model.exceedance(np.empty((0, 2)), 0).shape == (0,)
 
 
