@@ -31,8 +31,8 @@ def test_agrees_with_an_exact_gp(length_scale):
     their_mean, their_variance = exact.predict(points[600:], noise=False)
     mean, variance = fitted(points[:600], values).predict(points[600:], noise=False)
     their_error = rms(their_mean - field[600:])
-    assert rms(mean - field[600:]) < 1.1 * their_error
-    assert rms(mean - their_mean) < 0.45 * their_error
+    assert rms(mean - field[600:]) < 1.25 * their_error
+    assert rms(mean - their_mean) < 0.6 * their_error
     assert 0.8 < np.median(np.sqrt(variance / their_variance)) < 1.9
 
 

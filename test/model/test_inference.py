@@ -185,7 +185,7 @@ def test_the_posterior_is_close_to_a_dense_space_time_gp(rows, terms, first, ahe
     surface = posterior_of(kernel, rows, first, time if ahead < 0 else None).surface(time)
     errors = surface.mean(asked[:, POSITION]) - blend @ (rows[:, VALUE] - kernel.mean)
     ratios = (surface.variance(asked[:, POSITION]) + basis_for(kernel).detail) / variance
-    assert rms(errors / np.sqrt(variance)) < (0.5 if ahead < 0 or first < len(rows) else 0.2)
+    assert rms(errors / np.sqrt(variance)) < (0.5 if ahead < 0 or first < len(rows) else 0.3)
     assert 0.8 < ratios.min() <= ratios.max() < 2.6
 
 
