@@ -110,8 +110,8 @@ class FieldMap:
         residuals = fine[:, VALUE] - self._posterior.shifts(fine, self.time) - kernel.mean
         residuals -= self.surface.mean(points)
         rows = np.column_stack([points, residuals, lags, kernel.visit_noise(fine[:, COUNT])])
-        cells = pooled(rows, kernel, self._size / 2.0 ** np.arange(HALVINGS), prior.tolerance)
-        wanting = missed(cells, kernel, prior.tolerance)
+        cells = pooled(rows, kernel, self._size / 2.0 ** np.arange(HALVINGS), prior.fine_tolerance)
+        wanting = missed(cells, kernel, prior.fine_tolerance)
         reach = REACH / self._inference.basis.frequencies.max()
         return Tiles(kernel, reach, self._box, cells, wanting) if wanting.any() else None
 

@@ -41,7 +41,7 @@ OPTIONAL = {
 IN_TIME = OPTIONAL["drift"] + OPTIONAL["change"]
 
 EVIDENCE = 4.0  # nats that an optional term must gain
-FORGETTING = 3 * EVIDENCE  # for change, which makes the map forget: as much for each unknown
+FORGETTING = 12.0  # for change, which makes the map forget, unless drift shows that time matters
 FIRST_ERROR = 0.15  # of the spread: the noise that the search starts from
 SETTLED = 0.5  # nats that a further step must promise
 STEPS, STRIDE = 30, 2.0  # at most
@@ -94,7 +94,9 @@ class Fit:
             free = lasting if judge is blocks else [name for name in wider if name not in STEADY]
             without = self._descend(judge, best, [name for name in free if name in best])[1]
             wider, cost = self._descend(judge, wider, free)
-            if cost < without - (FORGETTING if term == "change" else EVIDENCE):
+            if cost < without - (
+                FORGETTING if term == "change" and "drift" not in best else EVIDENCE
+            ):
                 best = self._descend(blocks, wider, lasting)[0]
         return self._kernel(best)
 

@@ -122,7 +122,8 @@ class Learner:
         if self._inference and self._still_fits(self._inference, coarse, fine):
             return FieldMap(self._inference, time, coarse, fine, size)
         self._inference = None
-        prior = Prior.fit(coarse, fine, self._site.box_around(coarse, size), self._site.side)
+        box = self._site.box_around(coarse, size)
+        prior = Prior.fit(coarse, fine, box, self._site.side, self._intake.fine.size)
         self._inference, self._fitted = self._weigh_walls(prior, coarse), self._intake.readings
         self._limits, self._merges = GROWTH * _extent(coarse, fine), self._intake.coarse.merges
         self._limits[-1] /= GROWTH  # Any new source calls for a fit.

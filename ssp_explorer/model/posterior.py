@@ -73,6 +73,7 @@ class Posterior:
                 basis.frequencies
             )
             fading = basis.variances * fraction
+            fading[0] = max(fading[0] - kernel.variance * fraction[0], 0)  # The unknown mean lasts.
         lasting = basis.variances - fading if kernel.change else basis.variances
         prior = np.concatenate([lasting, fading, np.ones(effects.dim)])
         self._features, self._fading_prior = Features(basis, effects, bool(kernel.change)), fading

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, fields, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ssp_explorer.arrays import Floats, side_of
+from ssp_explorer.arrays import Floats
 from ssp_explorer.model.basis import choose_basis
 from ssp_explorer.model.blocks import choose_blocks, choose_crossings
 from ssp_explorer.model.fitting import Fit
@@ -29,12 +29,16 @@ class Prior:
     box: Floats  # (2, 2); what the features cover
     time: float  # of the latest visit
     roughness: Floats  # see `roughness_map`
-    tolerance: float  # a variance that is too small to matter in this map
+    tolerance: float  # a variance that is too small for the regression to resolve
+    fine_tolerance: float  # likewise, for the tiles
     tiled: bool = True
 
     @classmethod
-    def fit(cls, coarse: Floats, fine: Floats, box: Floats, side: float) -> Prior:
-        """The prior for these two tables of visits, on a site of that `side`."""
+    def fit(cls, coarse: Floats, fine: Floats, box: Floats, side: float, cell: float) -> Prior:
+        """The prior for these two tables of visits, on a site of that `side`.
+
+        The fine table's cells are `cell` across.
+        """
         fit, time = Fit(coarse, side), float(coarse[:, TIME].max()) if len(coarse) else 0.0
         kernel, roughness = fit.prior(), np.ones((1, 1))
         if fit.varies and len(coarse) > 1:
@@ -44,9 +48,11 @@ class Prior:
             kernel = fit.most_probable(likelihood, crossings)
             points = likelihood.blocks[..., POSITION].reshape(-1, 2)
             roughness = roughness_map(points, likelihood.errors(kernel).ravel(), box)
-        tolerance = _tolerance(kernel, coarse, box)
+        # However little ground the visits cover, the map must fit them to within a few cells.
+        gap = min(_typical_gap(kernel, coarse, box), 2 * side / COARSE_CELLS)
+        tolerance, on_track = _tolerance(kernel, gap), _tolerance(kernel, min(gap, 4 * cell))
         kernel = replace(kernel, crowding=_crowding(kernel, coarse, box, tolerance))
-        return cls(kernel, box, time, roughness, tolerance)
+        return cls(kernel, box, time, roughness, tolerance, on_track)
 
     def state(self) -> dict[str, Floats]:
         """The prior, as named arrays."""
@@ -63,9 +69,12 @@ class Prior:
             field.name: state[f"kernel_{field.name}"].tolist() for field in fields(Hyperparameters)
         }
         terms["stretch"] = tuple(terms["stretch"])
-        box, time, roughness, tolerance, tiled = (state[f"prior_{f.name}"] for f in fields(cls)[1:])
+        box, time, roughness, *tolerances, tiled = (
+            state[f"prior_{f.name}"] for f in fields(cls)[1:]
+        )
+        tolerance, fine = map(float, tolerances)
         return cls(
-            Hyperparameters(**terms), box, float(time), roughness, float(tolerance), bool(tiled)
+            Hyperparameters(**terms), box, float(time), roughness, tolerance, fine, bool(tiled)
         )
 
 
@@ -77,16 +86,16 @@ def _crowding(kernel: Hyperparameters, visits: Floats, box: Floats, tolerance: f
     return len(visits) / len(np.unique(cells_of(visits[:, POSITION] @ kernel.warp, wavelength)))
 
 
-def _tolerance(kernel: Hyperparameters, visits: Floats, box: Floats) -> float:
-    """A small part of the variance that the nearest visit leaves, on the better known ground.
-
-    That is at most a cell away, so the map fits its readings however little ground they cover.
-    """
+def _typical_gap(kernel: Hyperparameters, visits: Floats, box: Floats) -> float:
+    """The warped distance to the nearest visit, on the better known ground."""
     if not len(visits):
-        return kernel.variance
+        return float(np.ptp(box, axis=1).max())
     probes = np.random.default_rng(0).uniform(box[:, 0], box[:, 1], (256, 2))
-    gaps = cKDTree(visits[:, POSITION] @ kernel.warp, balanced_tree=False).query(
-        probes @ kernel.warp
-    )[0]
-    gap = np.minimum(np.quantile(gaps, 0.25), side_of(box) / COARSE_CELLS)
-    return NEGLIGIBLE * float(kernel.variance - kernel.covariance(gap) ** 2 / kernel.variance)
+    tree = cKDTree(visits[:, POSITION] @ kernel.warp, balanced_tree=False)
+    return float(np.quantile(tree.query(probes @ kernel.warp)[0], 0.25))
+
+
+def _tolerance(kernel: Hyperparameters, gap: float) -> float:
+    """A small part of the variance that a visit leaves, that far away."""
+    shared = kernel.covariance(np.array(gap)) ** 2 / kernel.variance
+    return NEGLIGIBLE * float(kernel.variance - shared)

@@ -20,7 +20,7 @@ from ssp_explorer.model.visits import cells_of, run_starts
 SEEN = 64  # cells that a tile is solved from; it holds at most half as many
 BLENDED = 3  # tiles that each place is predicted from
 UNEXPLAINED = 5.0  # times the expected mean square, at which residuals get a rough term too
-SHARES = 1.0, 0.25  # of that term, which neighbours may have in common
+REACHES = np.array([1, 1 / 8])  # that are tried for that term, over the longest
 
 
 class Tiles:
@@ -74,13 +74,10 @@ class Tiles:
         residuals, rough = cells[:, RESIDUAL], 0.0
         fit = _solved(among, residuals)
         if fit.whitened @ fit.whitened > UNEXPLAINED * len(cells):
-            rough, near = float(np.mean(residuals**2)), np.exp(-apart / self._reach)
-            white = np.diag(cells[:, NOISE] / cells[:, NOISE].max())
-            fits = {
-                s: _solved(among + rough * (s * near + (1 - s) * white), residuals) for s in SHARES
-            }
-            share, fit = min(fits.items(), key=lambda item: item[1].cost)
-            links += rough * share * np.exp(-away / self._reach)
+            rough, reaches = float(np.mean(residuals**2)), self._reach * REACHES
+            fits = [_solved(among + rough * np.exp(-apart / reach), residuals) for reach in reaches]
+            fit, reach = min(zip(fits, reaches), key=lambda pair: pair[0].cost)
+            links += rough * np.exp(-away / reach)
         root, whitened = fit
         links = lapack.dtrtrs(root, links, lower=1, overwrite_b=1)[0]
         left = 1 - np.einsum("ij,ij->j", links, links) / (detail.variance + rough)

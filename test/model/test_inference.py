@@ -189,7 +189,6 @@ def test_the_posterior_is_close_to_a_dense_space_time_gp(rows, terms, first, ahe
     assert 0.8 < ratios.min() <= ratios.max() < 2.6
 
 
-@pytest.mark.xfail(reason="the doubt about the mean fades as if it were change")
 def test_long_after_a_survey_the_variance_is_a_dense_gps(rows):
     kernel, points = replace(STEADY, **TERMS["change"]), scatter(50)
     rows[:, TIME] = 0.0

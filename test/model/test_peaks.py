@@ -7,7 +7,6 @@ from surveys import along, bump, coverage, fitted, hills, lanes, noisy, scatter
 from ssp_explorer.arrays import Grid
 
 EVERYWHERE = Grid(*[np.linspace(-10, 110, 50)] * 2).points
-FLATTENED = pytest.mark.xfail(reason="the tile takes most of the peak for noise")
 TRACKS = {"lanes": lanes(5), "wandering": along(scatter(10)), "corner": lanes(8) * 0.3}
 
 
@@ -35,7 +34,7 @@ def test_skewed_readings_of_one_sign_give_a_map_of_that_sign(sign, track):
 
 
 @pytest.mark.parametrize("height", [3, 40])
-@pytest.mark.parametrize("width", [pytest.param(0.5, marks=FLATTENED), 1.5, 4])
+@pytest.mark.parametrize("width", [0.5, 1.5, 4])
 def test_a_narrow_peak_keeps_its_height_and_does_not_ring(height, width):
     points, centre = lanes(10, step=0.25), np.array([40.0, 45.0])
     values = noisy(2 + height * bump(points, centre, width), 0.05)

@@ -84,7 +84,6 @@ def test_tiles_agree_with_a_dense_gp():
     assert rms(model.predict(asked)[0] - ripples(asked)) < 1.1 * rms(exact - ripples(asked))
 
 
-@pytest.mark.xfail(reason="the tolerance comes from the gaps, so detail on the track is dropped")
 def test_a_precise_sensors_map_passes_through_its_readings():
     points = lanes(8, step=0.6)
     model = fitted(points, noisy(ripples(points), 0.003))
@@ -112,7 +111,6 @@ def kilometres():
     return points, model
 
 
-@pytest.mark.xfail(reason="the tolerance comes from the gaps, so detail on the track is dropped")
 def test_a_kilometre_site_keeps_its_detail(kilometres):
     points, model = kilometres
     assert rms(model.predict(points)[0] - ripples(points / 3)) < 0.03
