@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model.likelihood import GOLDEN
-from ssp_explorer.model.visits import COLUMNS, POSITION, TIME, VALUE, cells_of, run_starts
+from ssp_explorer.model.visits import COLUMNS, POSITION, VALUE, cells_of, run_starts
 
 BLOCK = 32  # visits
 PER_SCALE = 10  # blocks, at most
@@ -44,8 +44,6 @@ def choose_crossings(visits: Floats, cell: float) -> Floats:
 
     The visits are to cells that are about `cell` across.
     """
-    if not np.ptp(visits[:, TIME]):
-        return np.empty((0, 0, COLUMNS))
     points, rows = visits[:, POSITION], np.arange(len(visits))
     distances, nearest = cKDTree(points, balanced_tree=False).query(points, PASS)
     distances[np.abs(nearest - rows[:, None]) <= PASS] = np.inf

@@ -66,7 +66,11 @@ class Fit:
         self._medians = {name: np.log(units[unit] * at) for name, (unit, at, _) in PRIORS.items()}
         self._medians.update(axes=0.0, diagonals=0.0)
         alone = len(np.unique(visits[:, SOURCE])) < 2
-        self._optional = [term for term in OPTIONAL if not (alone and term == "offset")]
+        self._optional = [
+            term
+            for term in OPTIONAL
+            if not (alone and term == "offset") and (duration or term not in IN_TIME)
+        ]
         if self.varies:
             # Readings from a small patch show only a part of the field's variation.
             prior, reach = self.prior(), np.sqrt(2 * visits[:, POSITION].var(axis=0).sum())
@@ -98,7 +102,13 @@ class Fit:
                 FORGETTING if term == "change" and "drift" not in best else EVIDENCE
             ):
                 best = self._descend(blocks, wider, lasting)[0]
-        return self._kernel(best)
+        return self._kernel(self._with_nugget_of(crossings, best) if crossings else best)
+
+    def _with_nugget_of(self, crossings: Likelihood, best: Unknowns) -> Unknowns:
+        """Error that a whole pass shares looks like field, and shows only where passes meet."""
+        wider = self._descend(crossings, best, ["nugget"])[0]
+        before, after = (crossings.score(self._kernel(u), ["nugget"]).cost for u in (best, wider))
+        return wider if wider["nugget"] > best["nugget"] and after < before - EVIDENCE else best
 
     def _promising(self, likelihood: Likelihood, unknowns: Unknowns, term: str) -> bool:
         """Whether the score test says that the term would gain enough to be worth a try."""
