@@ -5,8 +5,6 @@ than noise explains, so tiles cost nothing on ground that needs none. Their kern
 farther than the features' shortest waves, so they invent nothing in the gaps.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial import cKDTree
@@ -20,7 +18,6 @@ from ssp_explorer.model.visits import cells_of, run_starts
 SEEN = 64  # cells that a tile is solved from; it holds at most half as many
 BLENDED = 3  # tiles that each place is predicted from
 UNEXPLAINED = 5.0  # times the expected mean square, at which residuals get a rough term too
-REACHES = np.array([1, 1 / 8])  # that are tried for that term, over the longest
 
 
 class Tiles:
@@ -71,14 +68,12 @@ class Tiles:
         among.flat[:: len(cells) + 1] += cells[:, NOISE] + LEAST_NOISE * detail.variance
         if self._kernel.change:
             among += self._change(apart, cells[:, LAG])
-        residuals, rough = cells[:, RESIDUAL], 0.0
-        fit = _solved(among, residuals)
-        if fit.whitened @ fit.whitened > UNEXPLAINED * len(cells):
-            rough, reaches = float(np.mean(residuals**2)), self._reach * REACHES
-            fits = [_solved(among + rough * np.exp(-apart / reach), residuals) for reach in reaches]
-            fit, reach = min(zip(fits, reaches), key=lambda pair: pair[0].cost)
-            links += rough * np.exp(-away / reach)
-        root, whitened = fit
+        root, whitened, rough = *_whitened(among, cells[:, RESIDUAL]), 0.0
+        if whitened @ whitened > UNEXPLAINED * len(cells):
+            rough = float(np.mean(cells[:, RESIDUAL] ** 2))
+            among += rough * np.exp(-apart / self._reach)
+            links += rough * np.exp(-away / self._reach)
+            root, whitened = _whitened(among, cells[:, RESIDUAL])
         links = lapack.dtrtrs(root, links, lower=1, overwrite_b=1)[0]
         left = 1 - np.einsum("ij,ij->j", links, links) / (detail.variance + rough)
         return whitened @ links, left.clip(LEAST_NOISE), rough
@@ -90,21 +85,9 @@ class Tiles:
         return np.asarray(shared * kernel.changing.covariance(apart) / kernel.change**2)
 
 
-class _Solution(NamedTuple):
-    root: Floats  # of the covariance
-    whitened: Floats  # the values, times the root's inverse
-
-    @property
-    def cost(self) -> float:
-        """The negative log likelihood of a value, whatever the covariance's scale."""
-        return float(
-            np.log(self.whitened @ self.whitened) / 2 + np.log(self.root.diagonal()).mean()
-        )
-
-
-def _solved(covariance: Floats, values: Floats) -> _Solution:
+def _whitened(covariance: Floats, values: Floats) -> tuple[Floats, Floats]:
     root = lapack.dpotrf(covariance, lower=1)[0]
-    return _Solution(root, lapack.dtrtrs(root, values, lower=1)[0])
+    return root, lapack.dtrtrs(root, values, lower=1)[0]
 
 
 def _leaves(points: Floats, box: Floats) -> Floats:

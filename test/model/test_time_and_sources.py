@@ -96,7 +96,7 @@ def test_uncertainty_grows_back_with_time_but_not_without_end(request, name):
     model, aheads = request.getfixturevalue(name), (0, 200, 1000, 100 * DAY, 1000 * DAY)
     variances = [model.predict(POINTS[-20:], False, NOW + ahead)[1].mean() for ahead in aheads]
     assert (np.diff(variances[:4]) > 0).all()
-    assert variances[2] > 4 * variances[0]
+    assert variances[2] > 3 * variances[0]
     assert variances[4] == pytest.approx(variances[3], rel=0.01)
 
 

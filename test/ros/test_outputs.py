@@ -99,7 +99,7 @@ def test_an_anomaly_is_shown_until_a_later_reading_refutes_it(rig, robot):
         robot.reading = Temperature(temperature=90.0 if index == 40 else 20 + next(noise))
 
     robot.before_tick = drive
-    rig.wait(lambda: rig.count("anomalies") == 1 and rig.markers("anomalies"))
+    rig.wait(lambda: rig.count("anomalies") == 1 and len(rig.markers("anomalies")) == 2)
     cube, label = rig.markers("anomalies")
     assert point_of(cube) == pytest.approx(places[40], abs=0.11) and label.text == "anomaly[K]=90"
 
