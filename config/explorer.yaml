@@ -29,15 +29,19 @@
 
     # ---- What to look for ----
 
-    # What the route is chosen for: map learns the whole field, seek finds its maximum, and ssp_mi
-    # is the paper's rule.
+    # What the route is chosen for: map learns the whole field, threshold finds where it is above
+    # the threshold, seek finds its maximum, and ssp_mi is the paper's rule.
     # objective: map
 
-    # Fraction of the distance that goes to mapping; the rest goes to seeking. With auto it is 1 for
-    # map and 0 for seek.
+    # The limit, in the sensor's units, whose exceedance, contour and area are reported. With auto
+    # there is none.
+    # threshold: "auto"
+
+    # Fraction of the effort that goes to the whole map; the rest goes to the peak or the threshold.
+    # With auto it is 1 for map, and otherwise 0.
     # curiosity: auto
 
-    # Seek the minimum, and report it as the best place.
+    # Seek the minimum, and report the ground below the threshold.
     # minimize: false
 
     # ---- When to stop ----
@@ -47,6 +51,9 @@
 
     # Seconds that the mission may take, pauses aside and the way home included; 0 for no limit.
     # time_limit: 0.0
+
+    # Take this many single readings, one at each goal and none on the way; 0 reads all the time.
+    # samples: 0
 
     # The charge on battery_state that is left at the end, after the way home; 0 for no limit.
     # min_battery: 0.2
@@ -74,6 +81,9 @@
     # Seconds of silence after which the robot is stopped, and of invalid readings after which it
     # checks the sensor.
     sensor_timeout: 5.0
+
+    # With samples, a std_srvs/Trigger service to call at each site, before its reading.
+    sample_service: ""
 
     # ---- Calibrating the sensor ----
 
@@ -142,6 +152,17 @@
 
     # Seconds after an operator's goal has ended until exploring goes on; 0 waits for ~/resume.
     resume_after: 10.0
+
+    # ---- The vehicle ----
+
+    # Metres a second at which the robot drives. With auto it is measured under way.
+    speed: "auto"
+
+    # Radians a second at which the robot turns. With auto it is measured under way.
+    turn_rate: "auto"
+
+    # Metres of the tightest bend that a boat or a car can drive; 0 turns on the spot.
+    # turning_radius: 0.0
 
     # ---- Modelling ----
 

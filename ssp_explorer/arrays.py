@@ -110,6 +110,14 @@ def as_bounds(bounds: ArrayLike, *, dimensions: int | None = 2) -> Floats:
     return array.copy()
 
 
+def finite(value: float, name: str) -> float:
+    """`value`, if it is one finite number."""
+    number = as_floats(value, name)
+    if number.shape or not np.isfinite(number):
+        raise ValueError(f"{name} must be one finite number, got {value!r}")
+    return float(number)
+
+
 def positive(value: float, name: str) -> float:
     """`value` as a finite float above zero."""
     array = as_floats(value, name)

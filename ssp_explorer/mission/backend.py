@@ -22,6 +22,7 @@ from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
 from ssp_explorer.planning import Explorer
 from ssp_explorer.readings import MOST_WAITING, Readings
 from ssp_explorer.saved.snapshot import MapState
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
 T = TypeVar("T")
@@ -186,6 +187,9 @@ def _configure(explorer: Explorer, settings: Settings, workspace: Workspace) -> 
     explorer.set_keep_out(workspace.zones, workspace.clearance)
     explorer.known_only = workspace.source is AreaSource.OBSERVED
     explorer.objective, explorer.curiosity = settings.objective, settings.chosen_curiosity
+    limit = settings.chosen_threshold
+    explorer.threshold = None if limit is None else float(Calibration(settings).modelled(limit))
+    explorer.samples, explorer.turning_radius = settings.samples or None, settings.turning_radius
     explorer.budget = settings.budget or math.inf
     explorer.target_uncertainty = settings.target_uncertainty or None
     # A navigator may count a leg within its tolerance as driven, without moving.

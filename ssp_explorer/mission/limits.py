@@ -11,10 +11,10 @@ from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.endurance import Gauge, Pace
 from ssp_explorer.mission.progress import Progress
-from ssp_explorer.planning.explorer import SPENT
+from ssp_explorer.planning.explorer import SPENT, TIME_UP
 from ssp_explorer.settings import Settings
 
-TIME_UP, BATTERY_LOW = "the time is up", "the battery is low"
+BATTERY_LOW = "the battery is low"
 
 # On getting home, the larger of these two is meant to be left.
 RESERVE = 0.05  # of the time or the usable charge

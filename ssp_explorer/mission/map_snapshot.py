@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -60,7 +60,7 @@ class MapSnapshot:
 def real_best(best: Best, calibration: Calibration) -> Best:
     """The best place, with its value in real units."""
     value, variance = calibration.real(best.value, best.std**2)
-    return Best(best.point, float(value), float(np.sqrt(variance)))
+    return replace(best, value=float(value), std=float(np.sqrt(variance)))
 
 
 def real_anomalies(model: FieldModel, calibration: Calibration) -> Floats:

@@ -16,6 +16,7 @@ from ssp_explorer.settings import Settings
 KEPT = (
     *("area", "keep_out", "clearance", "objective", "curiosity", "minimize", "return_home"),
     *("budget", "target_uncertainty", "time_limit", "min_battery", "max_leg"),
+    *("threshold", "samples", "turning_radius"),
     *("resolution", "encoder", "measurement_field", "units"),
     *("valid_range", "sensor_delay", "sensor_response"),
 )

@@ -15,9 +15,9 @@ from ssp_explorer.arrays import (
     Grid,
     Places,
     as_bounds,
-    as_floats,
     as_points,
     as_values,
+    finite,
     points_of,
     positive,
     side_of,
@@ -160,7 +160,7 @@ class FieldModel:
     def exceedance(self, points: ArrayLike, threshold: float) -> Floats:
         """The chance that the field is above the threshold at each of (n, 2) points."""
         mean, variance = self.predict(points, noise=False)
-        return np.asarray(ndtr((mean - _finite(threshold, "threshold")) / np.sqrt(variance)))
+        return np.asarray(ndtr((mean - finite(threshold, "threshold")) / np.sqrt(variance)))
 
     def information(self, points: ArrayLike) -> float:
         """The mutual information, in nats, between the field and one reading at each point."""
@@ -277,7 +277,7 @@ class FieldModel:
         return self._intake
 
     def _predict(self, places: Places, noise: bool, time: float | None) -> tuple[Floats, Floats]:
-        when = None if time is None else _finite(time, "time")
+        when = None if time is None else finite(time, "time")
         if not len(places):
             return np.empty(0), np.empty(0)
         mean, variance = self._learner.map(when).predict(places, noise=noise)
@@ -293,10 +293,3 @@ def _places(points: ArrayLike) -> tuple[Places, Callable[[Floats], Floats]]:
         rows = len(grid.xs)
         return Grid(grid.ys, grid.xs), lambda values: values.reshape(rows, -1).T.ravel()
     return where, np.asarray
-
-
-def _finite(value: float, name: str) -> float:
-    number = as_floats(value, name)
-    if number.shape or not np.isfinite(number):
-        raise ValueError(f"{name} must be one finite number, got {value!r}")
-    return float(number)

@@ -5,7 +5,7 @@ import numpy as np
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.seeking import improvement
+from ssp_explorer.planning.objectives import improvement
 from ssp_explorer.planning.tours import shortest_order
 
 MOST = 500  # places

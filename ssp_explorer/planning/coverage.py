@@ -1,17 +1,20 @@
-"""The `map` objective: a route for the whole remaining budget, coarse first and finer later."""
+"""The route that leaves the least expected loss, for the distance or the time that is left."""
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
-from ssp_explorer.model import FieldModel, Hyperparameters
+from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.demand import Demand
 from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.patterns import patterns
+from ssp_explorer.planning.legs import Legs
+from ssp_explorer.planning.objectives import MAP, Objective
+from ssp_explorer.planning.patterns import lanes, spirals
 from ssp_explorer.planning.relax import Draft, relax
 from ssp_explorer.planning.tours import tour
 from ssp_explorer.planning.track import Track
@@ -20,15 +23,27 @@ from ssp_explorer.planning.track import Track
 # obstacles much of a pass is transit, so passes there are fewer and longer.
 OPEN_PASSES, CLUTTERED_PASSES = (2.0, 4.5), (1.55, 7.0)
 LONGEST_PASS = 16.0  # sides that are planned at once
+SURVEY = 5.0, 0.5  # a question begins with a map: sides, and share of the budget, at most
+FOCUSED_PASS = 4.0  # sides, at most, of a pass for a question, whose answer moves as it goes
+REPLAN, REFOCUS = 2.5, 1.0  # sides of driving, at most, between plans for the map and a question
 FINEST_GAP = 1 / 64  # sides; a plan for a finer one would only have more corners
 FEWEST_PLACES, MOST_PLACES = 900, 6400
 # In gaps between the finished tracks: the spacing of places, that of a draft's corners, how far
-# a leg may stray from its draft, and the driving that a turn of one radian is worth.
+# a leg may stray from its draft, and the least driving that a turn of one radian is worth.
 PLACES_APART, CORNERS_APART, STRAY, TURN = 0.36, 2.0, 0.08, 0.04
 # Tours are drafted too long by these factors, and relaxing takes that up.
 OPEN_SLACKS, CLUTTERED_SLACKS = (1.05, 1.17, 1.3), (1.0, 1.08, 1.16)
 HEATS, FINAL = 4, 16  # rounds of relaxing: for every draft, and for the best three
-CONTRAST = 1.3  # the power of the roughness, since its map is blurred
+STREAKED = 1.5  # the ratio of the length scales from which lanes are drafted across the streaks
+RING = 0
+
+
+class Plan(NamedTuple):
+    """A route from the robot, what it is for, and the metres after which to plan again."""
+
+    route: Floats
+    objective: Objective
+    lasts: float
 
 
 def passes_ahead(done: float, left: float, ground: Ground) -> list[float]:
@@ -45,81 +60,100 @@ def passes_ahead(done: float, left: float, ground: Ground) -> list[float]:
     return [min(length, LONGEST_PASS * ground.side) for length in lengths.tolist()]
 
 
-def plan_coverage(
+def plan_route(
     model: FieldModel,
     track: Track,
-    ground: Ground,
-    start: Floats,
-    left: float,
+    legs: Legs,
+    objective: Objective,
+    earlier: Floats,
     *,
     done: float,
-    end: Floats | None,
-    earlier: Floats,
-) -> tuple[Floats, float]:
-    """A route from `start`, and the length of its first pass.
+    left: float,
+) -> Plan:
+    """The best route from the robot, when `done` metres are driven and `left` remain.
 
-    `done` metres are driven and `left` remain. If the plan uses them all, it finishes at `end`,
-    where one is given. `earlier` is what is left of the last plan, which may well still be best.
+    If it uses all of the budget, it ends at home, where there is one. `earlier` are the corners
+    that are left of the last plan, which may well still be best.
     """
-    lengths = passes_ahead(done, left, ground)
-    end = end if sum(lengths) > 0.999 * left else None
-    # Between tracks, in the end.
-    gap = max(ground.side**2 / (done + sum(lengths)), FINEST_GAP * ground.side)
-    demand = _demand(model, ground, gap, done)
-    demand = demand.after(track.places(demand.spacing / 2))
-
-    def draft(route: Floats) -> Draft:
-        if end is not None and (route[-1] != end).any():
-            route = np.vstack([route, ground.path(route[-1], end)[1:]])
-        parts = [route]
-        if len(lengths) > 1:
-            parts = list(routes.split(route, routes.length_of(route) * lengths[0] / sum(lengths)))
-        parts = [routes.subdivided(part, CORNERS_APART * gap)[1:] for part in parts]
-        parts = [part if len(part) else route[-1:] for part in parts]
-        ends = np.cumsum([len(part) for part in parts]).tolist()
-        return Draft(
-            np.vstack([start, *parts]),
-            ends,
-            lengths,
-            end is not None,
-            2 * TURN * (gap / ground.side) ** 2,
-        )
-
-    kept = len(earlier) > 1 and 0.8 < routes.length_of(earlier) / sum(lengths) < 1.25
-    guesses = [earlier] if kept else []
-    if not kept and done < ground.side:
-        guesses += patterns(ground, start, sum(lengths), len(lengths))
-    # Lanes are seen through to the end of their pass: until then, much of the site is unknown.
-    if not (ground.open and kept and len(lengths) > 1 and done < 0.85 * lengths[1]):
-        slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
-        for slack in slacks[:1] if len(guesses) > 1 and ground.open else slacks:
-            guesses.append(_toured(demand, ground, start, [slack * part for part in lengths], end))
-    drafts = [relax(draft(guess), demand, ground, HEATS) for guess in guesses]
+    ground, side = legs.ground, legs.ground.side
+    known = max(done, track.covered(side))  # A map may come from an earlier run.
+    survey = min(SURVEY[0] * side, SURVEY[1] * (known + left)) - known
+    if objective.curiosity == 1 or survey > REFOCUS * side / 4:
+        lengths = passes_ahead(done, left, ground) if objective.curiosity == 1 else [survey]
+        gap = max(side**2 / (done + sum(lengths)), FINEST_GAP * side)
+        count = int(np.clip((side / gap / PLACES_APART) ** 2, FEWEST_PLACES, MOST_PLACES))
+        objective, demand = MAP, Demand.of(model, track, ground, MAP, count)
+        if model.hyperparameters.change and left == np.inf:  # a patrol
+            lengths = [min(lengths[0], FOCUSED_PASS * side)]
+            gap = max(gap, side**2 / (lengths[0] + side**2 / (4 * demand.gaps.mean())))
+        lasts = lengths[0] / np.ceil(lengths[0] / (REPLAN * side))
+        lasts = max(0.98 * lasts, min(sum(lengths), side) / 2)
+        if known < side and RING:
+            lasts = min(lasts, RING * side)
+    else:
+        lengths = [left / max(np.round(min(left / (FOCUSED_PASS * side), 1e9)), 1)]
+        lengths = [min(lengths[0], 1.5 * FOCUSED_PASS * side)]
+        demand = Demand.of(model, track, ground, objective, MOST_PLACES).focused()
+        gap = float(np.clip(demand.area / lengths[0], 2 * demand.spacing, side**2 / known))
+        lasts = min(REFOCUS * side, max(lengths[0], side) / 2)
+    if ground.open:  # readings on one side only tell less than the distance suggests
+        edge = 1 + np.exp(-((2 * ground.area.depth(demand.places) / gap) ** 2))
+        demand = replace(demand, weights=demand.weights * edge)
+    end = legs.home if sum(lengths) > 0.999 * legs.left else None
+    guesses = _guesses(demand, legs, np.vstack([legs.here, earlier]), lengths, end, known)
+    drafts = [relax(_draft(g, legs, lengths, end, gap), demand, ground, HEATS) for g in guesses]
     finalists = sorted(drafts, key=lambda draft: draft.cost)[:3]
     best = min((relax(d, demand, ground, FINAL) for d in finalists), key=lambda d: d.cost)
-    return _with_long_legs(best.route, ground, STRAY * gap * (1 if ground.open else 2)), lengths[0]
+    route = _with_long_legs(best.route, ground, STRAY * gap * (1 if ground.open else 2))
+    return Plan(route, objective, float(lasts))
 
 
-def _demand(model: FieldModel, ground: Ground, gap: float, done: float) -> Demand:
-    count = int(np.clip((ground.side / gap / PLACES_APART) ** 2, FEWEST_PLACES, MOST_PLACES))
-    places = ground.places(count)
-    spacing = ground.side / np.sqrt(len(places))
-    kernel = model.hyperparameters
-    # Until the site has been crossed a few times, the kernel says little about it.
-    if done < 2 * ground.side:
-        kernel = Hyperparameters(0.0, 1.0, ground.side / 4)
-    kernel = replace(
-        kernel,
-        length_scale=max(kernel.length_scale, ground.side / 10),
-        change_length_scale=max(kernel.change_length_scale, ground.side / 10),
+def _guesses(
+    demand: Demand,
+    legs: Legs,
+    earlier: Floats,
+    lengths: list[float],
+    end: Floats | None,
+    known: float,
+) -> list[Floats]:
+    """Routes of about the right length: the last plan, lanes, spirals and tours."""
+    ground, start, total = legs.ground, legs.here, sum(lengths)
+    kept = len(earlier) > 1 and 0.8 < legs.cost(earlier) / total < 1.25
+    guesses = [earlier] if kept else []
+    driving = total / (1 + np.pi * legs.turning / ground.side)  # A lane ends in an about-turn.
+    scales, axes = np.linalg.eigh(demand.kernel.warp)
+    if not kept and known < ground.side:
+        guesses += [*lanes(ground, start, driving, len(lengths))] * (RING == 0)
+        guesses += spirals(ground, start, driving, len(lengths))
+    elif scales[1] > STREAKED * scales[0] and demand.power == 1:
+        guesses += lanes(ground, start, driving, len(lengths), axes[:, 1])
+    # Lanes are seen through to the end of their pass: until then, much of the site is unknown.
+    if not (ground.open and kept and len(lengths) > 1 and known < 0.85 * lengths[1]):
+        slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
+        for slack in slacks[:1] if len(guesses) > 1 and ground.open else slacks:
+            parts = [slack * part * driving / total for part in lengths]
+            guesses.append(_toured(demand, ground, start, parts, end))
+    return guesses
+
+
+def _draft(
+    route: Floats, legs: Legs, lengths: list[float], end: Floats | None, gap: float
+) -> Draft:
+    """The route in its passes, with enough corners to bend round what is wanted."""
+    ground = legs.ground
+    if end is not None and (route[-1] != end).any():
+        route = np.vstack([route, ground.path(route[-1], end)[1:]])
+    parts = [route]
+    if len(lengths) > 1:
+        parts = list(routes.split(route, routes.length_of(route) * lengths[0] / sum(lengths)))
+    parts = [routes.subdivided(part, CORNERS_APART * gap)[1:] for part in parts]
+    parts = [part if len(part) else route[-1:] for part in parts]
+    ends = np.cumsum([len(part) for part in parts]).tolist()
+    # The loss falls about as the square of all the track that there will be.
+    price = 2 * max(TURN * gap, legs.turning, legs.turning_radius) * gap / ground.side**2
+    return Draft(
+        np.vstack([legs.here, *parts]), ends, lengths, end is not None, price, legs.turning
     )
-    # Rounding errors must not decide among places that are equally rough.
-    roughness = model.roughness(places).astype(np.float32).astype(float)
-    weights = roughness ** (CONTRAST * np.clip(done / (6 * ground.side), 0.5, 1))
-    if ground.open:  # readings on one side only tell less than the distance suggests
-        depth = ground.area.depth(places)
-        weights = weights * (1 + np.exp(-((2 * depth / gap) ** 2)))
-    return Demand(places, weights, np.full(len(places), 10 * ground.side), kernel, spacing)
 
 
 def _toured(

@@ -1,49 +1,133 @@
-"""How much is left to learn at each place, and how much of that a route would leave.
+"""The loss that the posterior expects at each place, and how much of that a route would leave.
 
-The posterior variance at a place depends, above all, on its distance from the nearest reading and
-on how rough the field is there. That makes a whole route quick to score, and to improve.
+The posterior gives each place's loss as it is now. A route lowers the variance there by a factor
+that depends, above all, on how near it comes in the metric that the kernel has learned. That makes
+a whole route quick to score, and to improve.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats, Ints
-from ssp_explorer.model import Hyperparameters
+from ssp_explorer.model import FieldModel, Hyperparameters
+from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.objectives import Objective
+from ssp_explorer.planning.track import Track
+
+LEARNED_AFTER = 1.5  # sides of track; until then the posterior is little more than its prior
+CONTRAST = 1.3  # the power of the roughness, since its map is blurred
+MODE = 0
+FOCUS = 0.98  # of the loss; the places that hold the rest are not planned for
 
 
 @dataclass(frozen=True)
 class Demand:
-    """Evenly spread (n, 2) places, each with a weight and its distance from the track so far."""
+    """(n, 2) places. Each has the loss `weights * left(gaps)`, where `gaps` are warped metres."""
 
     places: Floats
     weights: Floats
     gaps: Floats
     kernel: Hyperparameters
     spacing: float  # between places
+    power: float = 1.0  # of the variance, that the loss follows
 
-    def variance(self, gaps: Floats) -> Floats:
-        """The variance that is left that far from a track, as a share of the field's."""
-        return 1 - (self.kernel.covariance(gaps) / self.kernel.variance) ** 2
+    @classmethod
+    def of(
+        cls, model: FieldModel, track: Track, ground: Ground, objective: Objective, count: int
+    ) -> Demand:
+        """The demand at about `count` evenly spread places."""
+        places, side = ground.places(count), ground.side
+        spacing = side / np.sqrt(len(places))
+        read = track.places(spacing / 2)
+        learned = track.covered(side) > LEARNED_AFTER * side
+        kernel = _for_planning(model.hyperparameters if learned else None, side)
+        blank = np.full(len(places), 10 * side)
+        demand = cls(places, np.ones(len(places)), blank, kernel, spacing).after(read)
+        if not learned:
+            return demand
+        mean, variance = model.predict(places, noise=False)
+        # Rounding errors must not decide among places that are equally rough.
+        roughness = model.roughness(places).astype(np.float32).astype(float)
+        demand = replace(demand, power=objective.power)
+        if model.hyperparameters.change:
+            stale = demand.gap_at(variance / (roughness * kernel.variance))
+            demand = replace(demand, gaps=np.maximum(demand.gaps, stale)).after(track.blind)
+        weights = objective.loss(mean, variance) / demand.left(demand.gaps)
+        if MODE == 0:
+            weights = (
+                objective.loss(mean, variance)
+                / variance**objective.power
+                * roughness ** (objective.power * CONTRAST)
+            )
+        return replace(demand, weights=weights * track.promising(places))
+
+    def left(self, gaps: Floats) -> Floats:
+        """The share of the loss that a track leaves, that far away."""
+        variance = 1 - (self.kernel.covariance(gaps) / self.kernel.variance) ** 2
+        return variance if self.power == 1 else (variance + self._floor) ** self.power
 
     def stiffness(self, gaps: Floats) -> Floats:
-        """The rate at which `variance` grows with the squared gap."""
+        """The rate at which `left` grows with the squared gap."""
         squares, nudge = gaps**2, (self.spacing / 10) ** 2
-        return (self.variance(np.sqrt(squares + nudge)) - self.variance(gaps)) / nudge
+        return (self.left(np.sqrt(squares + nudge)) - self.left(gaps)) / nudge
+
+    def gap_at(self, shares: Floats) -> Floats:
+        """How far a track would have to be, to leave those shares of the variance."""
+        gaps = self.spacing * np.geomspace(0.1, 100, 50)
+        return np.asarray(np.interp(shares, replace(self, power=1.0).left(gaps), gaps))
 
     @property
-    def total(self) -> float:
-        """The weighted variance that is left."""
-        return float(self.weights @ self.variance(self.gaps))
+    def losses(self) -> Floats:
+        """The loss at each place."""
+        return self.weights * self.left(self.gaps)
+
+    @property
+    def area(self) -> float:
+        """The square metres that the loss would fill, if it were spread evenly."""
+        weights = self.weights + 1e-300
+        return float(weights.sum() ** 2 / (weights @ weights + 1e-300) * self.spacing**2)
+
+    def focused(self) -> Demand:
+        """The same without the places that hardly matter, which only slow the planning."""
+        order = np.argsort(-self.losses, kind="stable")
+        held = np.cumsum(self.losses[order])
+        kept = np.sort(order[: np.searchsorted(held, FOCUS * held[-1]) + 1])
+        return replace(
+            self, places=self.places[kept], weights=self.weights[kept], gaps=self.gaps[kept]
+        )
+
+    @cached_property
+    def warped(self) -> Floats:
+        """The places in the kernel's metric."""
+        return self.places @ self.kernel.warp
 
     def nearest(self, points: Floats) -> tuple[Floats, Ints]:
-        """Each place's distance from the nearest of the points, and which that is."""
-        gaps, which = cKDTree(points, balanced_tree=False).query(self.places)
+        """Each place's gap to the nearest of the points, and which that is."""
+        gaps, which = cKDTree(points @ self.kernel.warp, balanced_tree=False).query(self.warped)
         return gaps, which
 
-    def after(self, points: Floats) -> "Demand":
+    def after(self, points: Floats) -> Demand:
         """The demand once there are readings at the points too."""
         if not len(points):
             return self
         return replace(self, gaps=np.minimum(self.gaps, self.nearest(points)[0]))
+
+    @cached_property
+    def _floor(self) -> float:
+        """A place stands for a patch, so a track through it does not remove all of its variance."""
+        return float(replace(self, power=1.0).left(np.array(self.spacing / 2)))
+
+
+def _for_planning(kernel: Hyperparameters | None, side: float) -> Hyperparameters:
+    """The kernel, with no length scale so short that all routes would score alike."""
+    kernel = kernel or Hyperparameters(0.0, 1.0, side / 4)
+    return replace(
+        kernel,
+        length_scale=max(kernel.length_scale, side / 10),
+        change_length_scale=max(kernel.change_length_scale, side / 10),
+    )

@@ -1,4 +1,4 @@
-"""`Explorer`: readings in, the next waypoint out."""
+"""`Explorer`: readings in, the next stretch to drive out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats, as_floats, as_points, as_position, positive
+from ssp_explorer.arrays import Floats, Grid, as_floats, as_points, as_position, finite, positive
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
@@ -14,31 +14,37 @@ from ssp_explorer.planning.arrivals import Arrivals
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.legs import Legs
+from ssp_explorer.planning.objectives import OBJECTIVES, Objective
 from ssp_explorer.planning.obstacles import Obstacles
-from ssp_explorer.planning.seeking import Best, improvement, summit
+from ssp_explorer.planning.seeking import Best, summit
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.strategy import PLACES, Strategy
 from ssp_explorer.planning.surroundings import Surroundings
 from ssp_explorer.planning.track import Track
 from ssp_explorer.planning.unseen import Unseen
 
-OBJECTIVES = ("map", "seek", "ssp_mi")
-SPENT = "the budget is spent"
+SPENT, TIME_UP = "the budget is spent", "the time is up"
 ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
 ARRIVED = 1 / 8  # sides from a goal, at most, at which a robot may think that it is there
 REVISED = 0.15  # of the distance left; a budget that has moved by more calls for a new plan
+STRETCH = 1.0  # sides, at most, of a stretch that has several legs
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
 
 
 class Explorer:
     """Chooses where to measure next within `bounds`, or within the polygon `area`.
 
-    `objective` is "map" (learn the whole field), "seek" (find its maximum, or with `minimize` its
-    minimum) or "ssp_mi" (the paper's Algorithm 1). The mission ends after `budget` metres, or
+    `objective` is "map" (learn the whole field), "threshold" (find where it is above `threshold`),
+    "seek" (find its maximum) or "ssp_mi" (the paper's Algorithm 1). `minimize` turns them round.
+
+    The mission ends after `budget` metres, `time_limit` seconds or `samples` single readings, or
     when the standard deviation is under `target_uncertainty` on 95% of the ground and the robot
     has passed close to all of it. With `return_home`, its last goals lead back to where it began,
-    within the budget. Goals keep `clearance` metres from obstacles, and lie between `min_leg` and
-    `max_leg` from the robot. No leg enters a `keep_out` zone or leaves the area.
+    within those limits. A route's seconds are its length over `speed`, plus its turning over
+    `turn_rate`, and no bend is tighter than `turning_radius`.
+
+    Goals keep `clearance` metres from obstacles, and lie between `min_leg` and `max_leg` from the
+    robot. No leg enters a `keep_out` zone or leaves the area.
     """
 
     def __init__(
@@ -46,7 +52,13 @@ class Explorer:
         bounds: ArrayLike,
         *,
         objective: str = "map",
+        threshold: float | None = None,
         budget: float | None = None,
+        time_limit: float | None = None,
+        samples: int | None = None,
+        speed: float | None = None,
+        turn_rate: float | None = None,
+        turning_radius: float = 0.0,
         seed: int = 0,
         resolution: float | None = None,
         encoder: str = "lattice",
@@ -62,19 +74,29 @@ class Explorer:
     ) -> None:
         if objective not in OBJECTIVES:
             raise ValueError(f"objective must be one of {OBJECTIVES}, got {objective!r}")
+        if objective == "threshold" and threshold is None:
+            raise ValueError("the objective 'threshold' needs a threshold")
+        if time_limit is not None and speed is None:
+            raise ValueError("time_limit needs a speed, in metres a second")
+        if samples is not None and positive(samples, "samples") % 1:
+            raise ValueError(f"samples must be a whole number, got {samples!r}")
         self.objective, self.minimize, self.return_home = objective, minimize, return_home
-        self.budget = np.inf if budget is None else positive(budget, "budget")
+        self.threshold = None if threshold is None else finite(threshold, "threshold")
+        self.budget, self.time_limit = _limit(budget, "budget"), _limit(time_limit, "time_limit")
+        self.samples = samples
+        self.speed, self.turn_rate = _limit(speed, "speed"), _limit(turn_rate, "turn_rate")
+        self.turning_radius = turning_radius and positive(turning_radius, "turning_radius")
         self.target_uncertainty = target_uncertainty and positive(
             target_uncertainty, "target_uncertainty"
         )
         self.model = FieldModel(bounds, resolution=resolution, encoder=encoder)
         self.area = area or Area.from_bounds(bounds)
-        self.travelled = 0.0
+        self.travelled = self.elapsed = 0.0  # metres and seconds
         self.home: Floats | None = None
         self.finished: str | None = None  # why; goals that lead home may still follow
         self.plan: Floats = np.empty((0, 2))
         self.min_leg = min_leg if min_leg is None else positive(min_leg, "min_leg")
-        self.max_leg = np.inf if max_leg is None else positive(max_leg, "max_leg")
+        self.max_leg = _limit(max_leg, "max_leg")
         self.home_within = np.inf  # metres from home or a goal, at most, that count as there
         self.known_only = False  # never plan beyond the known free space
         self._surroundings = Surroundings()
@@ -85,14 +107,16 @@ class Explorer:
         self._rule = MutualInformationRule()
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
         self._terms: tuple[object, ...] = ()  # under which the last goal was chosen
-        self._planned_budget = self.budget
+        self._stretch: Floats = np.empty((0, 2))  # that was handed out, from the robot on
+        self._heading: float | None = None
+        self._planned_end = np.inf  # metres travelled at which the plan was to end
         self.curiosity = curiosity
 
     @property
     def curiosity(self) -> float:
-        """The share of the distance that goes to mapping; the rest goes to seeking.
+        """The share of the effort that goes to the whole map; the rest goes to the question.
 
-        Set it at any time. None makes it follow the objective: 1 for "map", 0 for "seek".
+        Set it at any time. None makes it follow the objective: 1 for "map", and otherwise 0.
         """
         return float(self.objective == "map") if self._curiosity is None else self._curiosity
 
@@ -135,38 +159,30 @@ class Explorer:
         """Offer no goal within `radius` of the (n, 2) points. Replaces the earlier set."""
         self._avoided = as_points(points).copy(), radius
 
-    def next_waypoint(self, position: ArrayLike, travelled: float | None = None) -> Floats | None:
-        """The next goal, shape (2,), or None when the mission is over.
+    def next_route(
+        self,
+        position: ArrayLike,
+        heading: float | None = None,
+        elapsed: float | None = None,
+        travelled: float | None = None,
+    ) -> Floats | None:
+        """The (k, 2) points to drive next without stopping, or None when the mission is over.
 
-        `travelled` is the distance driven so far. Without it, the shortest ways between the
-        positions of successive calls are summed. Raises `NoGoal` if the robot is blocked.
+        `heading` is in radians, and `elapsed` and `travelled` are the seconds and metres spent so
+        far. Any that is not given is worked out from the positions of successive calls. Raises
+        `NoGoal` if the robot is blocked.
         """
-        here = as_position(position)
-        ground = self._surroundings.ground(self.area, here, known_only=self.known_only)
-        self._advance(ground, here, travelled)
-        legs = self._legs(ground, here)
-        shortest, home = legs.shortest, legs.home
-        if not self.finished and legs.spare < shortest:
-            self.finished = SPENT
-        for _ in range(0 if self.finished else ATTEMPTS):
-            unseen = self._unseen(legs)
-            if unseen and not len(unseen.places):
-                self.finished = "the uncertainty target is met"
-                break
-            wanted, *later = self._choose(legs, unseen)
-            if (way := ground.way(here, wanted)) is not None:
-                part = legs.affordable(way)
-                if np.linalg.norm(part[-1] - here) < shortest:
-                    self.finished = SPENT
-                    break
-                if (first := self._set_out(legs, part, later if part is way else [])) is not None:
-                    return first
-            legs = replace(
-                legs, avoided=np.vstack([legs.avoided, wanted]), radius=max(legs.radius, shortest)
-            )
-        if not self.finished:
-            raise NoGoal("every way ahead is being avoided or has no free ground")
-        return None if home is None else self._go_home(legs, home)
+        legs = self._take_stock(as_position(position), heading, elapsed, travelled)
+        if (stretch := self._decide(legs)) is None:
+            return None
+        if not (self.turning_radius or self.samples or self._objective.seeks):
+            stretch = legs.continued(stretch, self.plan, STRETCH * legs.ground.side)
+        return self._hand_out(stretch)
+
+    def next_waypoint(self, position: ArrayLike, travelled: float | None = None) -> Floats | None:
+        """Like `next_route`, for a robot that takes one goal, of shape (2,), at a time."""
+        stretch = self._decide(self._take_stock(as_position(position), None, None, travelled))
+        return None if stretch is None else np.asarray(self._hand_out(stretch)[-1])
 
     def distance_home(self, position: ArrayLike, later: ArrayLike | None = None) -> float:
         """The metres that a robot at `position` keeps in hand for the way home.
@@ -175,13 +191,13 @@ class Explorer:
         Raises `NoGoal` if there is no free ground.
         """
         here = as_position(position)
-        ground = self._surroundings.ground(self.area, here, known_only=self.known_only)
         start = here if later is None else as_position(later, "later")
-        return float(self._legs(ground, here).way_home(start[None])[0])
+        legs = replace(self._legs(self._ground(here), here), turning=0.0)
+        return float(legs.way_home(start[None])[0])
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
-        return summit(self.model, self._sign, self.area.contains)
+        return summit(self.model, self._objective.sign, self.area.contains)
 
     def information(self, trajectory: ArrayLike) -> float:
         """The mutual information, in nats, between the field and readings along (k, 2) corners."""
@@ -192,44 +208,61 @@ class Explorer:
         return self.model.information(routes.resampled(route, step))
 
     def acquisition(self, xs: ArrayLike, ys: ArrayLike) -> Floats:
-        """How much the objective wants a reading at each place, as (len(ys), len(xs)).
+        """How much a reading is wanted at each place, as (len(ys), len(xs)).
 
-        For "ssp_mi" it is the paper's score. Otherwise it runs from 0 to 1, and blends by
-        curiosity the information in a reading and its expected improvement.
+        It is the expected loss that the planner is lowering, scaled from 0 to 1. For "ssp_mi" it
+        is the paper's score.
         """
         mean, variance = self.model.predict_grid(xs, ys)
-        noise = self.model.hyperparameters.reading_variance
         if self.objective == "ssp_mi":
-            return self._rule.score(self._sign * mean, variance + noise)
-        worth = np.log1p(variance / noise)
-        worth *= self.curiosity / worth.max()
-        if self.curiosity < 1:
-            promise = improvement(self._sign * mean, variance, np.max(self._sign * mean))
-            worth += (1 - self.curiosity) * promise / promise.max()
-        return np.asarray(worth)
+            noise = self.model.hyperparameters.reading_variance
+            return self._rule.score(self._objective.sign * mean, variance + noise)
+        places = Grid(np.asarray(xs, dtype=float), np.asarray(ys, dtype=float)).points
+        loss = (self._strategy.planned_for or self._objective).loss(mean, variance)
+        loss *= self._track.promising(places).reshape(loss.shape)
+        return np.asarray(loss / loss.max())
 
     @property
-    def _sign(self) -> float:
-        return -1.0 if self.minimize else 1.0
+    def _objective(self) -> Objective:
+        threshold = self.threshold if self.objective == "threshold" else None
+        return Objective(self.curiosity, -1.0 if self.minimize else 1.0, threshold)
 
-    def _advance(self, ground: Ground, here: Floats, travelled: float | None) -> None:
-        """Account for the distance since the last call."""
-        if travelled is None:
-            travelled = self.travelled + sum(ground.driven(last, here) for last in self.plan[:1])
+    @property
+    def _reach(self) -> float:
+        """The metres that the time allows, if the robot never turns."""
+        return np.inf if self.speed == np.inf else (self.time_limit - self.elapsed) * self.speed
+
+    def _ground(self, here: Floats) -> Ground:
+        return self._surroundings.ground(self.area, here, known_only=self.known_only)
+
+    def _take_stock(
+        self, here: Floats, heading: float | None, elapsed: float | None, travelled: float | None
+    ) -> Legs:
+        """Account for what was driven since the last call, and see what that leaves."""
+        ground, driven = self._ground(here), routes.driven_to(self._stretch, here)
+        metres = routes.length_of(driven[:-1]) + ground.driven(*driven[-2:])
+        metres = metres if travelled is None else finite(travelled, "travelled") - self.travelled
+        seconds = metres / self.speed + routes.turning_of(driven, self._heading) / self.turn_rate
+        self.elapsed = self.elapsed + seconds if elapsed is None else finite(elapsed, "elapsed")
+        self.travelled += metres
+        self._heading = routes.final_heading(driven, self._heading)
+        self._heading = self._heading if heading is None else finite(heading, "heading")
+        self._track.extend(driven, self.travelled)
         self._arrivals.note(here, min(ARRIVED * self.area.side, self.home_within))
-        self._strategy.account(travelled - self.travelled, self.curiosity, ground.side)
-        self.travelled = travelled
+        self._strategy.account(metres, self.curiosity, ground.side)
+        self.home = here if self.home is None else self.home
+        self.plan = self._stretch = here[None]
+        legs = self._legs(ground, here)
         # An area that follows the known free space changes too often to drop the route for.
-        terms = self.curiosity, self.return_home, self.known_only or self.area
+        terms = self._objective, self.return_home, self.known_only or self.area
         if terms != self._terms:
             self._terms = terms
             self._strategy.start_afresh()
-        low, high = sorted((self.budget, self._planned_budget))
-        if high > low + REVISED * max(low - travelled, 2 * ground.side):
-            self._planned_budget = self.budget
+        low, high = sorted((self.travelled + legs.left, self._planned_end))
+        if high > low + REVISED * max(low - self.travelled, 2 * ground.side):
+            self._planned_end = self.travelled + legs.left
             self._strategy.revise()
-        self.home = here if self.home is None else self.home
-        self.plan = here[None]
+        return legs
 
     def _legs(self, ground: Ground, here: Floats) -> Legs:
         home = (
@@ -240,12 +273,49 @@ class Explorer:
         longest, tolerance = min(self.max_leg, span), self._arrivals.tolerance
         shortest = max(shortest, min(2 * tolerance, longest / 2, reach / 2))
         left = self.budget - self.travelled
-        return Legs(ground, here, left, home, shortest, longest, *self._avoided, tolerance)
+        # Turning costs time, and no distance.
+        timed = self.speed < np.inf and self._reach <= 2 * left
+        return Legs(
+            ground,
+            here,
+            min(left, self._reach),
+            home,
+            shortest,
+            longest,
+            *self._avoided,
+            tolerance,
+            self._heading,
+            self.speed / self.turn_rate if timed else 0.0,
+            self.turning_radius,
+        )
+
+    def _decide(self, legs: Legs) -> Floats | None:
+        """The next stretch, from the robot on. It explores while it can, and then goes home."""
+        spent = TIME_UP if self._reach < self.budget - self.travelled else SPENT
+        if not self.finished and legs.spare < legs.shortest:
+            self.finished = spent
+        for _ in range(0 if self.finished else ATTEMPTS):
+            unseen = self._unseen(legs)
+            if unseen and not len(unseen.places):
+                self.finished = "the uncertainty target is met"
+                break
+            wanted, *later = self._choose(legs, unseen)
+            if (way := legs.ground.way(legs.here, wanted)) is not None:
+                part = legs.affordable(way)
+                if np.linalg.norm(part[-1] - legs.here) < legs.shortest:
+                    self.finished = spent
+                    break
+                if (stretch := self._set_out(legs, part, later if part is way else [])) is not None:
+                    return stretch
+            avoided = np.vstack([legs.avoided, wanted])
+            legs = replace(legs, avoided=avoided, radius=max(legs.radius, legs.shortest))
+        if not self.finished:
+            raise NoGoal("every way ahead is being avoided or has no free ground")
+        return None if legs.home is None else self._go_home(legs, legs.home)
 
     def _unseen(self, legs: Legs) -> Unseen | None:
         """What is left to look at, once the model thinks that the uncertainty target is met."""
         if self.target_uncertainty and self.model.readings:
-            self._track.stops.append(legs.here)
             variance = self.model.predict(legs.ground.places(PLACES), noise=False)[1]
             if max(np.quantile(variance, 0.95), variance.mean()) <= self.target_uncertainty**2:
                 return Unseen(self.model, self._track, legs)
@@ -256,36 +326,41 @@ class Explorer:
         if unseen and unseen.few:
             return unseen.goal()[None]
         if unseen or self.objective != "ssp_mi":
-            curiosity = 1.0 if unseen else self.curiosity
-            return self._strategy.choose(
-                legs, curiosity=curiosity, sign=self._sign, travelled=self.travelled
-            )
+            objective = Objective() if unseen else self._objective
+            return self._strategy.choose(legs, objective, self.travelled)
         goals = legs.offered(legs.ground.places(PLACES))[0]
         goals = goals[self._track.promising(goals)]
         mean, variance = self.model.predict(goals)
-        return goals[[self._rule.choose(self._sign * mean, variance)]]
+        return goals[[self._rule.choose(self._objective.sign * mean, variance)]]
 
     def _set_out(self, legs: Legs, way: Floats, later: list[Floats]) -> Floats | None:
-        """The first goal on the way, if there is one. Every goal that is handed out passes here."""
+        """The first stretch of the way, if there is one. Every goal passes here."""
         self.plan, ground = np.vstack([way, *later]), legs.ground
         for stops in legs.stops(way):
             stops = self._surroundings.within_grid(stops, legs.here)[::-1]
             for allows in (ground.detours.roomy, ground.workspace.allows):
                 for stop in stops:
                     if allows(legs.here, stop)[0]:
-                        self._arrivals.goal = stop
-                        return np.array(stop)
+                        return np.array([legs.here, stop])
         return None
+
+    def _hand_out(self, stretch: Floats) -> Floats:
+        self._stretch, self._arrivals.goal = stretch, stretch[-1]
+        return stretch[1:].copy()
 
     def _go_home(self, legs: Legs, home: Floats) -> Floats | None:
         near = max(legs.shortest / 2, 1.25 * legs.tolerance)
-        if legs.way_home(legs.here[None])[0] <= min(near, self.home_within):
+        if self.distance_home(legs.here) <= min(near, self.home_within):
             self.plan = legs.here[None]
             if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
                 raise NoGoal("there is no way home")
             return None
         if (way := legs.ground.way(legs.here, home)) is not None:
             for attempt in (legs, replace(legs, avoided=np.empty((0, 2)), shortest=0.0)):
-                if (first := self._set_out(attempt, way, [])) is not None:
-                    return first
+                if (stretch := self._set_out(attempt, way, [])) is not None:
+                    return stretch
         raise NoGoal("the way home has no free ground")
+
+
+def _limit(value: float | None, name: str) -> float:
+    return np.inf if value is None else positive(value, name)

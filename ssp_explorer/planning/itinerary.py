@@ -1,17 +1,16 @@
-"""Follows a coverage route goal by goal, and has it planned again as the mission goes on."""
-
-from collections.abc import Callable
+"""Follows a route goal by goal, and has it planned again as the mission goes on."""
 
 import numpy as np
 
-from ssp_explorer.arrays import Bools, Floats
+from ssp_explorer.arrays import Floats
 from ssp_explorer.model import FieldModel
-from ssp_explorer.planning.coverage import plan_coverage
-from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.routes import length_of, mileposts
+from ssp_explorer.planning import routes
+from ssp_explorer.planning.coverage import plan_route
+from ssp_explorer.planning.errands import Errands
+from ssp_explorer.planning.legs import Legs
+from ssp_explorer.planning.objectives import Objective
 from ssp_explorer.planning.track import Track
 
-REPLAN = 2.5  # sides of driving, at most, between plans
 CHANGE = 0.07  # of the side; so much more or less ground calls for a new plan
 REACHED = 0.02  # sides from a corner within which the robot may go on to the next
 LOOKAHEAD = 12  # corners
@@ -21,7 +20,8 @@ class Itinerary:
     """The corners that are still to be driven."""
 
     def __init__(self, model: FieldModel, track: Track) -> None:
-        self._model, self._track = model, track
+        self._model, self._track, self._errands = model, track, Errands(model, track)
+        self.objective: Objective | None = None  # that the last route was planned for
         self.forget()
 
     def forget(self) -> None:
@@ -30,51 +30,60 @@ class Itinerary:
         self._due = 0.0  # metres driven at which to plan again
         self._side = 0.0  # of the ground that was planned for
         self._offered = 0  # index of the corner that was last the goal
+        self._errand = 0  # corners up to the end of a detour, which no new plan may drop
 
     def revise(self) -> None:
         """Plan again next time, with the present route as one of the drafts."""
         self._due = 0.0
 
-    def ahead(
-        self,
-        ground: Ground,
-        here: Floats,
-        *,
-        done: float,
-        left: float,
-        end: Floats | None,
-        usable: Callable[[Floats], Bools],
-    ) -> Floats:
-        """The corners from the next that is `usable`; none if even a new plan has none.
+    def ahead(self, legs: Legs, objective: Objective, *, done: float, left: float) -> Floats:
+        """The corners from the next that is usable; none if even a new plan has none.
 
-        `done` metres have been spent on coverage, and `left` remain.
+        `done` metres have been spent on such routes, and `left` remain for them.
         """
-        if len(self.corners):
-            arrived = np.linalg.norm(self.corners[self._offered] - here) < REACHED * ground.side
-            passed = np.linalg.norm(self.corners[: self._offered + 1] - here, axis=1).argmin()
-            self.corners = self.corners[passed + arrived :]
-            self.corners = self.corners[ground.free(self.corners)]
-        earlier = np.vstack([here, self.corners])
+        ground = legs.ground
+        self._drop_passed(legs)
         changed = abs(self._side / ground.side - 1) > CHANGE
-        if done >= self._due or changed or not usable(self.corners).any():
-            route, first = plan_coverage(
-                self._model, self._track, ground, here, left, done=done, end=end, earlier=earlier
+        due = done >= self._due and self._errand <= 0
+        if due or changed or not legs.usable(self.corners).any():
+            plan = plan_route(
+                self._model, self._track, legs, objective, self.corners, done=done, left=left
             )
-            self.corners, self._side = route[1:], ground.side
-            parts = np.ceil(first / (REPLAN * ground.side))
-            self._due = done + max(0.98 * first / parts, min(length_of(route), ground.side) / 2)
-        good = usable(self.corners) & ground.free(self.corners)
-        self.corners, self._offered = self.corners[good.argmax() if good.any() else len(good) :], 0
-        if len(self.corners) and not ground.open:
-            self._offered = self._farthest(ground, here, usable)
+            self.corners, self.objective = plan.route[1:], plan.objective
+            self._due, self._side, self._errand = done + plan.lasts, ground.side, 0
+        good = legs.usable(self.corners) & ground.free(self.corners)
+        self._drop(int(good.argmax()) if good.any() else len(good))
+        if self._errand <= 0:
+            before, self.corners = len(self.corners), self._errands.added(legs, self.corners)
+            self._errand = min(len(self.corners) - before, 2)
+        if len(self.corners) and not (ground.open or self._errand > 0):
+            self._offered = self._farthest(legs)
         return self.corners[self._offered :]
 
-    def _farthest(self, ground: Ground, here: Floats, usable: Callable[[Floats], Bools]) -> int:
+    def _drop(self, count: int) -> None:
+        self.corners, self._offered = self.corners[count:], 0
+        self._errand -= int(count)
+
+    def _drop_passed(self, legs: Legs) -> None:
+        """Drop the corners that the robot has passed. One with a turning radius cuts them."""
+        if not len(self.corners):
+            return
+        offered = self.corners[: self._offered + 1]
+        self._drop(np.linalg.norm(offered - legs.here, axis=1).argmin())
+        reach = max(REACHED * legs.ground.side, 2 * legs.turning_radius)
+        passed = routes.distances_to(self._track.last_stretch, self.corners) < reach
+        if len(self._track.last_stretch) <= 2:  # It was sent to one corner only.
+            passed[1:] = False
+            passed[0] = np.linalg.norm(self.corners[0] - legs.here) < reach
+        self._drop(np.logical_and.accumulate(passed).sum())
+        self.corners = self.corners[legs.ground.free(self.corners)]
+
+    def _farthest(self, legs: Legs) -> int:
         """The last corner to which the route is the shortest way, so a navigator will follow it."""
-        ahead = self.corners[:LOOKAHEAD]
+        ahead, ground, here = self.corners[:LOOKAHEAD], legs.ground, legs.here
         direct = ground.distances(here[None], ahead)[0]
-        along = direct[0] + mileposts(ahead)
+        along = direct[0] + routes.mileposts(ahead)
         forced = ~ground.clear(np.vstack([here, ahead])[:-2], ahead[1:])  # the corner before is
         same = np.logical_and.accumulate((along <= 1.04 * direct) & np.append(True, forced))
-        same &= usable(ahead) & ground.detours.roomy(here, ahead)
+        same &= legs.usable(ahead) & ground.detours.roomy(here, ahead)
         return int(np.flatnonzero(same).max(initial=0))

@@ -28,12 +28,23 @@ class Legs:
     avoided: Floats  # (n, 2) places, within `radius` of which no goal may lie
     radius: float
     tolerance: float = 0.0  # metres from a goal at which the robot stops
+    heading: float | None = None  # radians, if it is known
+    turning: float = 0.0  # the metres of `left` that a radian of turning takes
+    turning_radius: float = 0.0
+
+    def cost(self, route: Floats) -> float:
+        """What (k, 2) corners from `here` take of `left`."""
+        return routes.length_of(route) + self.turning * routes.turning_of(route, self.heading)
+
+    def avoids(self, goals: Floats) -> Bools:
+        """Which goals are too near to an avoided place."""
+        gaps = np.linalg.norm(goals[:, None] - self.avoided, axis=2)
+        return np.asarray((gaps <= self.radius).any(axis=1))
 
     def usable(self, goals: Floats) -> Bools:
         """Which goals are not avoided, and at least the shortest leg away."""
-        clear = (np.linalg.norm(goals[:, None] - self.avoided, axis=2) > self.radius).all(axis=1)
         far = np.linalg.norm(goals - self.here, axis=1) >= self.shortest
-        return np.asarray(clear & far)
+        return np.asarray(far & ~self.avoids(goals))
 
     def offered(self, goals: Floats) -> tuple[Floats, Floats]:
         """The usable goals that the budget allows, or else the cheapest, and how far each is."""
@@ -48,24 +59,54 @@ class Legs:
     @property
     def spare(self) -> float:
         """The metres that the way home does not need."""
-        return float(self.left - self.way_home(self.here[None])[0])
+        return float(self.left - self.way_home(self.here[None], self.heading)[0])
 
-    def way_home(self, points: Floats) -> Floats:
-        """The distance to keep in hand at each of (n, 2) points."""
+    def way_home(self, points: Floats, heading: float | None = None) -> Floats:
+        """What to keep in hand at each of (n, 2) points, by default when facing away from home."""
         if self.home is None:
             return np.zeros(len(points))
         distances = self.ground.distances(self.home[None], points)[0]
-        return np.asarray(distances * (1.0 if self.ground.open else HOME_MARGIN))
+        turns = np.full(len(points), np.pi)
+        if self.turning_radius or not self.ground.open:
+            turns *= 2
+        elif heading is not None:
+            turns = np.abs(np.angle((self.home - points) @ [1, 1j] * np.exp(-1j * heading)))
+        turning = (self.turning + self.turning_radius) * turns * (distances > 1e-9)
+        return np.asarray(distances * (1.0 if self.ground.open else HOME_MARGIN) + turning)
+
+    def affords(self, route: Floats) -> bool:
+        """Whether the budget allows (k, 2) corners from `here`, and the way home after them."""
+        heading = routes.final_heading(route, self.heading)
+        return bool(self.cost(route) + self.way_home(route[-1:], heading)[0] <= self.left)
 
     def affordable(self, way: Floats) -> Floats:
         """The way itself, or as much of it as the budget allows."""
-        length = routes.length_of(way)
-        if length + self.way_home(way[-1:])[0] <= self.left:
+        if self.affords(way):
             return way
-        distances = np.linspace(0, min(length, self.left * (1 - 1e-9)), 100)
+        length = routes.length_of(way)
+        left = self.left - (self.cost(way) - length)
+        distances = np.linspace(0, np.clip(left * (1 - 1e-9), 0, length), 100)
         points = routes.points_at(way, distances)
-        fits = (distances + self.way_home(points) <= self.left) & self.ground.free(points)
+        needed = distances + self.way_home(points, routes.final_heading(way))
+        fits = (needed <= left) & self.ground.free(points)
         return routes.split(way, distances[np.flatnonzero(fits).max(initial=0)])[0]
+
+    def continued(self, stretch: Floats, plan: Floats, most: float) -> Floats:
+        """The stretch, and the plan's next corners as far as they are safe and within `most`."""
+        reached = np.flatnonzero((plan == stretch[-1]).all(axis=1))
+        for corner in plan[reached[0] + 1 :] if len(reached) else ():
+            longer, ground = np.vstack([stretch, corner]), self.ground
+            if not (
+                routes.length_of(longer) <= most
+                and self.shortest <= np.linalg.norm(corner - stretch[-1]) <= self.longest
+                and self.usable(corner[None])[0]
+                and not ground.mapped  # The next costmap may show more.
+                and ground.detours.roomy(stretch[-1], corner)[0]
+                and self.affords(longer)
+            ):
+                break
+            stretch = longer
+        return stretch
 
     def stops(self, way: Floats) -> Iterator[Floats]:
         """Sets of usable goals that lead along the way, each with its best goal last.

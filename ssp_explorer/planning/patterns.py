@@ -18,23 +18,33 @@ MOST_DETOURS = 24  # past which a tour does better
 LANE_STEP = 0.02  # sides between the points at which a lane is tested for obstacles
 
 
-def patterns(ground: Ground, start: Floats, length: float, passes: int) -> Iterator[Floats]:
-    """Lanes and spirals from `start`, each about `length` long, in one or two passes."""
+def lanes(
+    ground: Ground, start: Floats, length: float, passes: int, direction: Floats | None = None
+) -> Iterator[Floats]:
+    """Lanes from `start`, about `length` long in all, in one or two passes.
+
+    They run along the unit vector `direction`, or else along and across the area's longest edge.
+    """
     area = Area(np.array(Polygon(ground.area.vertices).convex_hull.boundary.coords))
     if ground.side < OPEN_ENOUGH * area.side:
         return
     gap, corners = ground.side**2 / length * (1 if ground.open else DETOURS), area.vertices
     edges = np.roll(corners, -1, axis=0) - corners
     x, y = edges[np.linalg.norm(edges, axis=1).argmax()] / np.linalg.norm(edges, axis=1).max()
-    for frame in (np.array([[x, y], [-y, x]]), np.array([[-y, x], [x, y]])):
+    for east, north in [(x, y), (-y, x)] if direction is None else [direction]:
+        frame = np.array([[east, north], [-north, east]])
         turned = corners @ frame.T
         for count in _counts(np.ptp(turned[:, 1]) / gap):
-            lanes = _lanes(turned, start @ frame.T, count, passes) @ frame
-            if ground.open or (~_free_stretches(lanes, ground)[1]).sum() <= MOST_DETOURS:
-                yield detoured(lanes, ground)
+            route = _lanes(turned, start @ frame.T, count, passes) @ frame
+            if ground.open or (~_free_stretches(route, ground)[1]).sum() <= MOST_DETOURS:
+                yield detoured(route, ground)
+
+
+def spirals(ground: Ground, start: Floats, length: float, passes: int) -> Iterator[Floats]:
+    """Spirals from `start`, about `length` long, in one or two passes. They need open ground."""
     if ground.open:
-        polygon, reach = Polygon(corners), _inradius(area)
-        for halves in _counts(2 * reach / gap):
+        polygon, reach = Polygon(ground.area.vertices), _inradius(ground.area)
+        for halves in _counts(2 * reach * length / ground.side**2):
             for first in range(passes):
                 yield _spiral(polygon, start, 2 * reach / halves, halves, passes, first)
 

@@ -22,6 +22,7 @@ class Draft:
     lengths: list[float]
     pinned: bool  # the last corner must stay where it is
     turning: float  # the cost of turning through a radian
+    charge: float  # the metres of `lengths` that it takes
     cost: float = np.inf  # weighted logs of the variance left after each pass
 
 
@@ -37,9 +38,11 @@ def relax(draft: Draft, demand: Demand, ground: Ground, rounds: int) -> Draft:
         bands, pulls, draft.cost = _pulls(draft, demand)
         legs = np.diff(mileposts(draft.route))
         # A route that is too long is scored as if it were scaled down.
-        overrun = max(legs.sum() / sum(draft.lengths), 1.0)
+        spent = _spent(draft, draft.route, owner, demand.spacing / 4)
+        overrun = max(spent.sum() / sum(draft.lengths), 1.0)
         draft.cost += 2 * (1 + EARLY * (len(draft.ends) - 1)) * np.log(overrun)
-        draft.cost += draft.turning * np.hypot(*_turns(draft.route, demand.spacing / 4).T).sum()
+        if not draft.charge:
+            draft.cost += draft.turning * np.hypot(*_turns(draft.route, demand.spacing / 4).T).sum()
         if round_ == rounds or not bands[1].any():
             break
         if not round_:
@@ -47,7 +50,7 @@ def relax(draft: Draft, demand: Demand, ground: Ground, rounds: int) -> Draft:
         # Momentum, since pulling on fixed points of the route holds it back from sliding.
         pulls += _times(bands, draft.route - last) * 0.7
         last = draft.route
-        moved = _solve(draft, bands, pulls, tension, owner, np.maximum(legs, demand.spacing / 4))
+        moved = _solve(draft, demand, (bands, pulls), tension, owner)
         draft.route = _keep_clear(ground, draft.route, moved)
     return draft
 
@@ -62,7 +65,7 @@ def _pulls(draft: Draft, demand: Demand) -> tuple[Floats, Floats, float]:
         closer = near < gaps
         gaps = np.where(closer, near, gaps)
         legs, shares = np.where(closer, leg + start, legs), np.where(closer, share, shares)
-        total = demand.weights @ demand.variance(gaps) + 1e-300
+        total = demand.weights @ demand.left(gaps) + 1e-300
         importance = 1.0 if end == draft.ends[-1] else EARLY
         cost += importance * float(np.log(total))
         served = legs >= 0
@@ -85,7 +88,8 @@ def _project(demand: Demand, route: Floats) -> tuple[Floats, Ints, Floats]:
     legs = np.repeat(np.arange(len(steps)), counts)
     shares = (np.arange(len(legs)) - (counts.cumsum() - counts)[legs] + 0.5) / counts[legs]
     leg = legs[demand.nearest(route[legs] + steps[legs] * shares[:, None])[1]]
-    offsets, step = demand.places - route[leg], steps[leg]
+    warp = demand.kernel.warp
+    offsets, step = demand.warped - (route @ warp)[leg], (steps @ warp)[leg]
     share = np.einsum("ij,ij->i", offsets, step) / (np.einsum("ij,ij->i", step, step) + 1e-300)
     share = share.clip(0, 1)
     return np.hypot(*(offsets - step * share[:, None]).T), leg, share
@@ -99,10 +103,12 @@ def _times(bands: Floats, route: Floats) -> Floats:
 
 
 def _solve(
-    draft: Draft, bands: Floats, pulls: Floats, tension: Floats, owner: Ints, legs: Floats
+    draft: Draft, demand: Demand, system: tuple[Floats, Floats], tension: Floats, owner: Ints
 ) -> Floats:
     """New corners. Adjusts each pass's tension, in place, until it has about its length."""
-    route = draft.route
+    route, (bands, pulls), shortest = draft.route, system, demand.spacing / 4
+    legs = np.maximum(np.diff(mileposts(route)), shortest)
+    scales, axes = np.linalg.eigh(demand.kernel.warp)  # Along these the pulls are separate.
     inertia = np.full(len(route), 0.02 * bands[1].mean())
     inertia[[0, -1] if draft.pinned else [0]] *= 1e12
     pulls = pulls - _times(bands, route)  # solve for the moves, which keeps far origins harmless
@@ -110,11 +116,17 @@ def _solve(
     bending, straightening = _bending(route, legs, draft.turning)
     for _ in range(3):
         springs = tension[owner] / legs
-        system = bands + [np.append(0, -springs), np.append(springs, 0) + np.append(0, springs)]
-        system = bending + np.vstack([0 * inertia, system[0], system[1] + inertia])
-        forces = np.diff(springs[:, None] * steps, axis=0, prepend=0, append=0)
-        moved = route + solveh_banded(system, pulls + forces + straightening, check_finite=False)
-        excess = np.log(np.bincount(owner, np.diff(mileposts(moved))) / draft.lengths + 1e-9)
+        held = bending.copy()
+        held[1] += np.append(0, -springs)
+        held[2] += np.append(springs, 0) + np.append(0, springs) + inertia
+        forces = np.diff(springs[:, None] * steps, axis=0, prepend=0, append=0) + straightening
+        moved = route.copy()
+        for scale, axis in zip(scales**2, axes.T, strict=True):
+            pulled = held.copy()
+            pulled[1:] += scale * bands
+            sides = (scale * pulls + forces) @ axis
+            moved += solveh_banded(pulled, sides, check_finite=False)[:, None] * axis
+        excess = np.log(_spent(draft, moved, owner, shortest) / draft.lengths + 1e-9)
         # The secant method, on the log of the tension.
         rate = np.full(len(tension), 8.0)
         if last is not None:
@@ -123,6 +135,15 @@ def _solve(
         tension *= np.exp(last[1])
     moved[0], moved[-1] = route[0], route[-1] if draft.pinned else moved[-1]
     return np.asarray(moved)
+
+
+def _spent(draft: Draft, route: Floats, owner: Ints, shortest: float) -> Floats:
+    """The metres of its length that each pass of that route takes, turns included."""
+    legs = np.diff(mileposts(route))
+    if draft.charge:
+        chords = np.hypot(*_turns(route, shortest).T)
+        legs[1:] += draft.charge * 2 * np.arcsin(np.minimum(chords / 2, 1))
+    return np.asarray(np.bincount(owner, legs))
 
 
 def _turns(route: Floats, shortest: float | Floats) -> Floats:

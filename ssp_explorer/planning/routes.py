@@ -17,6 +17,36 @@ def length_of(route: Floats) -> float:
     return float(mileposts(route)[-1])
 
 
+def turning_of(route: Floats, heading: float | None = None) -> float:
+    """The radians turned along the route, by a robot that faces `heading` before it."""
+    steps = np.diff(route, axis=0) @ np.array([1, 1j])
+    steps = np.append([] if heading is None else np.exp(1j * heading), steps[np.abs(steps) > 1e-9])
+    return float(np.abs(np.angle(steps[1:] * steps[:-1].conj())).sum())
+
+
+def final_heading(route: Floats, heading: float | None = None) -> float | None:
+    """The direction of the last leg, or `heading` if the route goes nowhere."""
+    steps = np.diff(route, axis=0) @ np.array([1, 1j])
+    moves = steps[np.abs(steps) > 1e-9]
+    return float(np.angle(moves[-1])) if len(moves) else heading
+
+
+def distances_to(route: Floats, points: Floats) -> Floats:
+    """How far each of the (n, 2) points is from the route."""
+    steps, offsets = np.diff(route, axis=0, append=route[-1:]), points[:, None] - route
+    along = ((offsets * steps).sum(axis=2) / ((steps**2).sum(axis=1) + 1e-300)).clip(0, 1)
+    return np.asarray(np.linalg.norm(offsets - along[..., None] * steps, axis=2).min(axis=1))
+
+
+def driven_to(route: Floats, position: Floats) -> Floats:
+    """The corners of a route up to the leg that a robot at `position` is on, and then that."""
+    if len(route) < 3:
+        return np.vstack([route[:1] if len(route) else position, position])
+    gaps = [distances_to(route[i : i + 2], position[None])[0] for i in range(len(route) - 1)]
+    last = np.flatnonzero(np.array(gaps) <= min(gaps) + 1e-9)[-1]
+    return np.vstack([route[: last + 1], position])
+
+
 def points_at(route: Floats, distances: Floats) -> Floats:
     """The points that far along the route."""
     posts = mileposts(route)

@@ -1,16 +1,17 @@
 """The `seek` objective: the leg that promises the most improvement on the best value, per metre."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.spatial import cKDTree
-from scipy.special import stdtr
 
 from ssp_explorer.arrays import Bools, Floats, Grid
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.ground import Ground
+from ssp_explorer.planning.objectives import improvement
 from ssp_explorer.planning.track import Track
 
 AMBITION = 0.6  # the bar's rise, in the map's spreads, after a side without a record
@@ -23,12 +24,18 @@ CANDIDATES = 96  # visits with the best readings; one pass over a hill leaves do
 ALONG = np.array([0.3, 0.55, 0.8, 1.0])  # where on a leg its promise is read
 
 
-class Best(NamedTuple):
+@dataclass(frozen=True)
+class Best:
     """The best place so far, and the field's value there with its uncertainty."""
 
     point: Floats
     value: float
     std: float
+    radius: float = np.inf  # metres within which the true peak lies, at 95%
+
+    def __iter__(self) -> Iterator[Any]:
+        """It unpacks as `point, value, std`."""
+        return iter((self.point, self.value, self.std))
 
 
 def best_place(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
@@ -73,13 +80,6 @@ def _surrounded(points: Floats, track: Floats, reach: float) -> Bools:
         gaps = np.diff(angles, append=angles[:1] + 2 * np.pi)
         surrounded[index] = len(gaps) and gaps.max() < np.pi
     return surrounded
-
-
-def improvement(mean: Floats, variance: Floats, bar: float) -> Floats:
-    """The expected excess over `bar`. Peaks are outliers, so by Student's t with 4 degrees."""
-    deviation = BOLDNESS * np.sqrt(variance)
-    z = (mean - bar) / deviation
-    return np.asarray(deviation * (z * stdtr(4, z) + 0.5 * (1 + z**2 / 4) ** -1.5))
 
 
 class Seeker:
@@ -128,13 +128,13 @@ class Seeker:
         bar = sign * (best.value if best else mean[0, 0]) + AMBITION * self._stale**2 * mean.std()
         along = start + ALONG[:, None, None] * (goals - start)
         pixels = np.moveaxis((along - box[:, 0]) / (xs[1] - xs[0], ys[1] - ys[0]), -1, 0)[::-1]
-        promise = improvement(sign * mean, variance, bar)
+        promise = improvement(sign * mean, BOLDNESS**2 * variance, bar)
         for lines in (promise, promise.T):  # doubt is greatest at the edge, with least behind it
             lines[[0, -1]] *= 0.4
         gains = map_coordinates(promise, pixels, order=1, mode="nearest")
         near = np.linalg.norm(goals - around, axis=2).min(axis=0) <= NEAR * side
         mean, variance = model.predict(goals[near], noise=False)
-        gains[-1, near] = improvement(sign * mean, variance, bar)
+        gains[-1, near] = improvement(sign * mean, BOLDNESS**2 * variance, bar)
 
         # Whatever doubt is left on the track itself, going there again will not remove it.
         tracked = cKDTree(self._track.places(CLOSEST * side))

@@ -15,7 +15,7 @@ def tour(
 ) -> Floats:
     """Stops, from `start` and to `end` if given, that take at most about `length` to visit."""
     ranked = _Ranking(demand, ground)
-    count = int(np.clip((length / ground.side) ** 2 * 1.5, 3, MOST_STOPS))
+    count = int(np.clip(length**2 / min(2 * demand.area, ground.side**2) * 1.5, 3, MOST_STOPS))
     for attempt in range(3):
         stops, worth = _settle(demand, ground, ranked(count))
         points = np.vstack([start, stops, start if end is None else end])
@@ -98,7 +98,7 @@ class _Ranking:
 
     def __init__(self, demand: Demand, ground: Ground) -> None:
         self._demand, self._picks = demand, list[int]()
-        self._wants = demand.weights * demand.variance(demand.gaps) * ground.free(demand.places)
+        self._wants = demand.weights * demand.left(demand.gaps) * ground.free(demand.places)
         self._wants *= demand.gaps**2  # a wide gap holds more places, too
         self._gaps = demand.gaps.copy()
 
@@ -106,11 +106,11 @@ class _Ranking:
         demand = self._demand
         while len(self._picks) < count and self._wants.max() > 0:
             self._picks.append(int(self._wants.argmax()))
-            offsets = demand.places - demand.places[self._picks[-1]]
+            offsets = demand.warped - demand.warped[self._picks[-1]]
             gaps = np.hypot(offsets[:, 0], offsets[:, 1])
             near = np.flatnonzero((gaps < self._gaps) & (self._wants > 0))
             self._gaps[near] = gaps = gaps[near]
-            self._wants[near] = demand.weights[near] * demand.variance(gaps) * gaps**2
+            self._wants[near] = demand.weights[near] * demand.left(gaps) * gaps**2
         return demand.places[self._picks[:count]]
 
 
@@ -123,7 +123,7 @@ def _settle(demand: Demand, ground: Ground, stops: Floats) -> tuple[Floats, Floa
         x, y, total = (np.bincount(which, pulls * v, len(stops)) for v in (*demand.places.T, 1.0))
         moved = np.column_stack([x, y]) / np.maximum(total, 1e-300)[:, None]
         stops = np.where(ground.free(moved)[:, None] & (total > 0)[:, None], moved, stops)
-        gains = demand.variance(np.minimum(demand.gaps, 2 * gaps)) - demand.variance(gaps)
+        gains = demand.left(np.minimum(demand.gaps, 2 * gaps)) - demand.left(gaps)
         worth[:] = np.bincount(which, demand.weights * gains.clip(0), len(stops))
     return stops, worth
 

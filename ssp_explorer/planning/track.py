@@ -5,7 +5,10 @@ from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Bools, Floats, inside
 from ssp_explorer.model import FieldModel
+from ssp_explorer.planning import routes
 
+CORNERS = 4096  # that are remembered
+CELLS = 50  # to a side, by which a track's length is told from its readings
 BLIND_CELLS = 150  # to a side
 BLIND_REACH = 1 / 8  # sides from a place without a value, at most, that are taken to be blind too
 
@@ -16,7 +19,29 @@ class Track:
     def __init__(self, model: FieldModel) -> None:
         self._model = model
         self._blind: set[tuple[float, float]] = set()
-        self.stops: list[Floats] = []  # where goals were asked for; coarse cells may not show them
+        self.length = 0.0  # metres that the robot has driven
+        self.driven: Floats = np.empty((0, 2))  # its latest corners; coarse cells may not show them
+        self.last_stretch: Floats = np.empty((0, 2))  # those since the decision before
+        self.peers: list[Floats] = []  # the routes that other robots are about to drive
+
+    def extend(self, stretch: Floats, length: float) -> None:
+        """The robot has driven those (k, 2) corners, and that many metres in all."""
+        self.driven = np.vstack([self.driven[-CORNERS:], stretch[bool(len(self.driven)) :]])
+        self.last_stretch, self.length = stretch, length
+
+    def older_than(self, metres: float, spacing: float) -> Floats:
+        """(n, 2) places, `spacing` apart, that the robot passed at least that many metres ago."""
+        posts = np.arange(0, routes.length_of(self.driven) - metres, spacing)
+        return routes.points_at(self.driven, posts[-CORNERS:])
+
+    def covered(self, side: float) -> float:
+        """About how many metres of track have readings, whoever drove them."""
+        return len(self._model.visited(side / CELLS)) * side / CELLS * np.pi / 4
+
+    @property
+    def blind(self) -> Floats:
+        """(n, 2) places at which the sensor gave no value."""
+        return np.reshape(list(self._blind), (-1, 2))
 
     def note_blind(self, points: Floats) -> None:
         """Remember (n, 2) places without a value, so that they are not sought out for ever."""
@@ -41,5 +66,6 @@ class Track:
         return promising if promising.any() else everywhere
 
     def places(self, spacing: float) -> Floats:
-        """(n, 2) places on the track, about `spacing` apart."""
-        return np.vstack([self._model.visited(spacing), np.reshape(list(self._blind), (-1, 2))])
+        """(n, 2) places on the track, about `spacing` apart, and on the routes of the peers."""
+        planned = [routes.resampled(route, spacing) for route in self.peers]
+        return np.vstack([self._model.visited(spacing), self.blind, *planned])

@@ -28,7 +28,7 @@ class Unseen:
         self._legs, widest = legs, WIDEST_GAP * legs.ground.side
         places = legs.ground.places(PLACES)
         limits = widest / np.sqrt(model.roughness(places)).clip(1, 2)
-        gaps = cKDTree(np.vstack([track.places(widest / 8), *track.stops])).query(places)[0]
+        gaps = cKDTree(np.vstack([track.places(widest / 8), track.driven])).query(places)[0]
         unseen = (gaps > limits) & legs.usable(places)
         self.places, self._limits = places[unseen], limits[unseen]
         self.few = bool(unseen.mean() <= FEW)

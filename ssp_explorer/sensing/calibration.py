@@ -42,9 +42,12 @@ class Calibration:
         times = np.array(stamps, dtype=float).reshape(values.shape)
         if settings.sensor_response and len(rows := np.flatnonzero(np.isfinite(values + times))):
             times[rows], values[rows] = self._undo_response(times[rows], values[rows])
-        if settings.log_scale:
-            values = np.log(np.maximum(values, settings.log_floor))
-        return times - settings.sensor_delay, values
+        return times - settings.sensor_delay, self.modelled(values)
+
+    def modelled(self, values: ArrayLike) -> Floats:
+        """Values in real units, on the scale that the model takes."""
+        real, settings = np.asarray(values, dtype=float), self._settings
+        return np.log(np.maximum(real, settings.log_floor)) if settings.log_scale else real
 
     def real(self, mean: ArrayLike, variance: ArrayLike) -> tuple[Floats, Floats]:
         """The model's mean and variance in real units.

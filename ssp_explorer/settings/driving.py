@@ -47,6 +47,29 @@ class DrivingSettings(Group):
         minimum=0.1,
         live=True,
     )
+    speed: float | Literal["auto"] = setting(
+        AUTO,
+        "Metres a second at which the robot drives. With auto it is measured under way.",
+        kind=float,
+        minimum=0.001,
+        live=True,
+    )
+    turn_rate: float | Literal["auto"] = setting(
+        AUTO,
+        "Radians a second at which the robot turns. With auto it is measured under way.",
+        kind=float,
+        minimum=0.001,
+        live=True,
+    )
+    turning_radius: float = setting(
+        0.0,
+        "Metres of the tightest bend that a boat or a car can drive; 0 turns on the spot.",
+        minimum=0,
+        live=True,
+    )
+    sample_service: str = setting(
+        "", "With samples, a std_srvs/Trigger service to call at each site, before its reading."
+    )
     dwell: float = setting(
         0.0, "Seconds to stand at each goal, for a slow sensor.", minimum=0, live=True
     )

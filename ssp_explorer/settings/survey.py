@@ -6,7 +6,7 @@ from typing import Literal
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.model.frequencies import ENCODERS
 from ssp_explorer.planning import OBJECTIVES
-from ssp_explorer.settings.spec import AUTO, Group, setting, shape, to_floats
+from ssp_explorer.settings.spec import AUTO, Group, SettingError, setting, shape, to_floats
 
 
 @dataclass(frozen=True)
@@ -34,23 +34,37 @@ class SurveySettings(Group):
     )
     objective: str = setting(
         "map",
-        "What the route is chosen for: map learns the whole field, seek finds its maximum, and "
-        "ssp_mi is the paper's rule.",
+        "What the route is chosen for: map learns the whole field, threshold finds where it is "
+        "above the threshold, seek finds its maximum, and ssp_mi is the paper's rule.",
         choices=tuple(OBJECTIVES),
+        live=True,
+    )
+    threshold: float | Literal["auto"] = setting(
+        AUTO,
+        "The limit, in the sensor's units, whose exceedance, contour and area are reported. With "
+        "auto there is none.",
+        kind=float,
         live=True,
     )
     curiosity: float | Literal["auto"] = setting(
         AUTO,
-        "Fraction of the distance that goes to mapping; the rest goes to seeking. With auto it is "
-        "1 for map and 0 for seek.",
+        "Fraction of the effort that goes to the whole map; the rest goes to the peak or the "
+        "threshold. With auto it is 1 for map, and otherwise 0.",
         kind=float,
         minimum=0,
         maximum=1,
         live=True,
     )
-    minimize: bool = setting(False, "Seek the minimum, and report it as the best place.")
+    minimize: bool = setting(False, "Seek the minimum, and report the ground below the threshold.")
     budget: float = setting(
         0.0, "Metres to drive before stopping; 0 for no limit.", minimum=0, live=True
+    )
+    samples: int = setting(
+        0,
+        "Take this many single readings, one at each goal and none on the way; 0 reads all the "
+        "time.",
+        minimum=0,
+        live=True,
     )
     target_uncertainty: float = setting(
         0.0,
@@ -74,11 +88,18 @@ class SurveySettings(Group):
         if self.area:
             shape("area", self.area)
         self.zones()
+        if self.objective == "threshold" and self.threshold == AUTO:
+            raise SettingError("threshold", "a number, as the objective is threshold", AUTO)
 
     @property
     def chosen_curiosity(self) -> float | None:
         """The curiosity as an `Explorer` takes it."""
         return None if self.curiosity == AUTO else self.curiosity
+
+    @property
+    def chosen_threshold(self) -> float | None:
+        """The threshold in the sensor's units, if there is one."""
+        return None if self.threshold == AUTO else self.threshold
 
     def zones(self) -> list[Area]:
         """The keep-out zones."""

@@ -1,0 +1,68 @@
+"""Single places that are worth a small detour: an anomaly to settle, or old track to cross."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ssp_explorer.arrays import Floats
+from ssp_explorer.model import FieldModel
+from ssp_explorer.planning import routes
+from ssp_explorer.planning.legs import Legs
+from ssp_explorer.planning.track import Track
+
+SHARE = 0.1  # of the whole distance, at most, that goes to errands
+TRIES = 3  # at one place
+SPUR = 0.08  # sides of a leg that a detour replaces
+MOST = 16  # anomalies that are weighed at once; the largest first
+CROSS_EVERY = 2.0  # sides of driving, where the readings drift
+
+
+class Errands:
+    """Each errand is run from the part of the route that passes nearest to it."""
+
+    def __init__(self, model: FieldModel, track: Track) -> None:
+        self._model, self._track = model, track
+        self._tried: Floats = np.empty((0, 2))
+        self._spent = 0.0  # metres
+        self._crossed = 0.0  # metres travelled at the last crossing
+
+    def added(self, legs: Legs, corners: Floats) -> Floats:
+        """The corners, with a detour in their first leg if an errand is best run from there."""
+        side = legs.ground.side
+        places = self._places(legs, corners) if len(corners) else corners
+        if not len(places):
+            return corners
+        route = np.vstack([legs.here, corners])
+        stops = routes.subdivided(route, max(SPUR * side, 2 * legs.shortest))
+        posts, reach = routes.mileposts(stops), legs.ground.distances(places, stops)
+        detours = reach[:, :-1] + reach[:, 1:] - np.diff(posts) + 2 * np.pi * legs.turning
+        needed = posts[:-1] + reach[:, :-1] + legs.way_home(places)[:, None]
+        allowed = SHARE * max(self._track.length + min(legs.left, 10 * side), 10 * side)
+        barred = (needed > 0.97 * legs.left) | (detours > allowed - self._spent)
+        detours[barred | (reach[:, :-1] < legs.shortest)] = np.inf
+        # A later chance may be lost to the next plan, so it must be clearly cheaper.
+        best = (detours + SPUR * posts[:-1] / 10).argmin(axis=1)
+        costs = detours[np.arange(len(places)), best]
+        now = np.isfinite(costs) & (posts[best + 1] <= routes.length_of(route[:2]) * (1 + 1e-9))
+        if not now.any():
+            return corners
+        errand = np.flatnonzero(now)[best[now].argmin()]
+        self._tried = np.vstack([self._tried[-TRIES * MOST**2 :], places[errand]])
+        self._spent, self._crossed = self._spent + costs[errand], self._track.length
+        before, after = stops[best[errand]], stops[best[errand] + 1]
+        rejoin = [after] if np.linalg.norm(after - corners[0]) > legs.shortest else []
+        return np.vstack([*[before] * bool(best[errand]), places[errand], *rejoin, corners])
+
+    def _places(self, legs: Legs, corners: Floats) -> Floats:
+        """Where errands lead, apart from those that the corners already hold."""
+        model, side = self._model, legs.ground.side
+        places, values = model.anomalies[:, :2], model.anomalies[:, 2]
+        if len(places):
+            places = places[np.argsort(-np.abs(values - model.predict(places)[0]))]
+            places = places[(cdist(places, self._tried) < legs.shortest).sum(axis=1) < TRIES][:MOST]
+        if model.hyperparameters.drift and self._track.length > self._crossed + CROSS_EVERY * side:
+            old = self._track.older_than(CROSS_EVERY * side, SPUR * side / 2)
+            ahead = routes.resampled(np.vstack([legs.here, corners[0]]), SPUR * side)
+            gaps = cdist(old, ahead).min(axis=1)
+            places = np.vstack([places, old[(gaps == gaps.min(initial=SPUR * side))][:1]])
+        places = places[cdist(places, corners[:3]).min(axis=1) > 0]
+        return np.asarray(places[legs.ground.free(places) & ~legs.avoids(places)])
