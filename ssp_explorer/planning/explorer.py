@@ -12,6 +12,7 @@ from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.arrivals import Arrivals
 from ssp_explorer.planning.errors import NoGoal
+from ssp_explorer.planning.frontiers import Frontiers
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.objectives import OBJECTIVES, Objective
@@ -92,6 +93,8 @@ class Explorer:
         self.model = FieldModel(bounds, resolution=resolution, encoder=encoder)
         self.area = area or Area.from_bounds(bounds)
         self.travelled = self.elapsed = 0.0  # metres and seconds
+        self.sampled = 0  # sites that are done, under `samples`
+        self.site: Floats | None = None  # that the goals now lead to, under `samples`
         self.home: Floats | None = None
         self.finished: str | None = None  # why; goals that lead home may still follow
         self.plan: Floats = np.empty((0, 2))
@@ -103,6 +106,7 @@ class Explorer:
         self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
         self._strategy = Strategy(self.model, self._track, seed)
+        self._frontiers = Frontiers(self._surroundings)
         self._arrivals = Arrivals()
         self._rule = MutualInformationRule()
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
@@ -125,6 +129,12 @@ class Explorer:
         if share is not None and not 0 <= as_floats(share, "curiosity") <= 1:
             raise ValueError(f"curiosity must be from 0 to 1, got {share!r}")
         self._curiosity = share
+
+    @property
+    def frontiers(self) -> Floats:
+        """(n, 2) openings in the costmap, as of the last goal, that lead to floor not yet seen."""
+        places = self._frontiers.places
+        return np.empty((0, 2)) if places is None else places
 
     def set_area(self, area: Area) -> None:
         """Survey another area from now on, such as a larger one. Every reading is kept."""
@@ -326,6 +336,8 @@ class Explorer:
         if unseen and unseen.few:
             return unseen.goal()[None]
         if unseen or self.objective != "ssp_mi":
+            if (frontier := self._frontiers.goal(legs)) is not None:
+                return frontier
             objective = Objective() if unseen else self._objective
             return self._strategy.choose(legs, objective, self.travelled)
         goals = legs.offered(legs.ground.places(PLACES))[0]
