@@ -1,7 +1,7 @@
 """The `seek` objective: the leg that promises the most improvement on the best value, per metre."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Bools, Floats, Grid
 from ssp_explorer.model import FieldModel
+from ssp_explorer.model.regression import root_of
 from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.objectives import improvement
+from ssp_explorer.planning.objectives import FREEDOM, improvement
 from ssp_explorer.planning.track import Track
 
 AMBITION = 0.6  # the bar's rise, in the map's spreads, after a side without a record
@@ -21,6 +22,10 @@ STOP = 0.12  # sides of driving that a stop is worth
 PIXELS, NEARBY = 40, 80  # goals to a side; more around the best place, and around the robot
 CLOSEST, NEAR = 0.004, 0.08  # sides
 CANDIDATES = 96  # visits with the best readings; one pass over a hill leaves dozens
+SPIRAL, SPIRAL_RADII = 28, (0.003, 0.06)  # places round the best one; sides from it
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+RIVALS, AMONG = 28, 24  # places on the rest of the site; from a grid of so many to a side
+DRAWS = 400
 ALONG = np.array([0.3, 0.55, 0.8, 1.0])  # where on a leg its promise is read
 
 
@@ -68,7 +73,33 @@ def summit(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -
         mean, variance = model.predict(points, noise=False)
         top = int(np.argmax(sign * mean - np.sqrt(variance)))
         best = Best(points[top], float(mean[top]), float(np.sqrt(variance[top])))
-    return best
+    return replace(best, radius=_radius(model, sign, best, allowed))
+
+
+def _radius(
+    model: FieldModel, sign: float, best: Best, allowed: Callable[[Floats], Bools]
+) -> float:
+    """The distance from the best place within which 95% of the posterior's draws have their peak.
+
+    They are drawn on a spiral round that place, and at its likeliest rivals on the whole site.
+    """
+    steps = np.arange(SPIRAL)
+    turns = np.geomspace(*SPIRAL_RADII, SPIRAL) * model.side * np.exp(1j * GOLDEN_ANGLE * steps)
+    near = best.point + np.column_stack([turns.real, turns.imag])
+    counts = np.clip(np.diff(model.bounds)[:, 0] / model.side * AMONG, 1, 4 * AMONG).astype(int)
+    xs, ys = (np.linspace(*ends, 2 * n + 1)[1::2] for ends, n in zip(model.bounds, counts))
+    mean, variance = model.predict_grid(xs, ys)
+    scores, far = (sign * (mean - best.value) / np.sqrt(variance)).ravel(), Grid(xs, ys).points
+    rivals = allowed(far) & (np.linalg.norm(far - best.point, axis=1) > np.abs(turns[-1]))
+    far = far[rivals][np.argsort(-scores[rivals], kind="stable")[:RIVALS]]
+    points = np.vstack([best.point, near[allowed(near)], far])
+
+    random = np.random.default_rng(0)
+    departures = random.normal(size=(DRAWS, len(points))) @ root_of(model.covariance(points)).T
+    departures *= np.sqrt(FREEDOM / random.chisquare(FREEDOM, (DRAWS, 1)))
+    peaks = np.argmax(sign * model.predict(points)[0] + departures, axis=1)
+    distances = np.linalg.norm(points - best.point, axis=1)
+    return float(np.quantile(distances[peaks], 0.95) + np.abs(turns[0]))
 
 
 def _surrounded(points: Floats, track: Floats, reach: float) -> Bools:
