@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ssp_explorer.formats import bag, table
 from ssp_explorer.formats.source import Source
 from ssp_explorer.model import FieldModel
-from ssp_explorer.planning.batch import MOST
+from ssp_explorer.planning.sites import MOST
 from ssp_explorer.results import export
 from ssp_explorer.results.fit import fit
 from ssp_explorer.results.fit_result import FitResult

@@ -18,6 +18,7 @@ from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.objectives import OBJECTIVES, Objective
 from ssp_explorer.planning.obstacles import Obstacles
 from ssp_explorer.planning.seeking import Best, summit
+from ssp_explorer.planning.sites import Sites
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.strategy import PLACES, Strategy
 from ssp_explorer.planning.surroundings import Surroundings
@@ -106,6 +107,9 @@ class Explorer:
         self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
         self._strategy = Strategy(self.model, self._track, seed)
+        self._sites = Sites(self.model, self._track)
+        self._visit: Floats = np.empty((0, 2))  # the site, and those that are to follow it
+        self._sampled_before = 0  # when that site was chosen
         self._frontiers = Frontiers(self._surroundings)
         self._arrivals = Arrivals()
         self._rule = MutualInformationRule()
@@ -160,9 +164,10 @@ class Explorer:
     ) -> None:
         """Add readings, as `FieldModel.update` does, and refit if that is due."""
         self.model.update(points, values, times, source)
-        self._track.note_blind(
-            as_points(points, finite=False)[np.isnan(as_floats(values, "values")).ravel()]
-        )
+        places = as_points(points, finite=False)
+        self._track.note_blind(places[np.isnan(as_floats(values, "values")).ravel()])
+        if self._at_site(places):
+            self.sampled += 1
         self.model.refresh()
 
     def avoid(self, points: ArrayLike, radius: float) -> None:
@@ -185,7 +190,10 @@ class Explorer:
         legs = self._take_stock(as_position(position), heading, elapsed, travelled)
         if (stretch := self._decide(legs)) is None:
             return None
-        if not (self.turning_radius or self.samples or self._objective.seeks):
+        if self.site is not None:
+            way = self.plan[: (self.plan == self.site).all(axis=1).argmax() + 1]
+            stretch = np.vstack([routes.subdivided(way, min(self.max_leg, 1e300))[:-1], self.site])
+        elif not (self.turning_radius or self._objective.seeks):
             stretch = legs.continued(stretch, self.plan, STRETCH * legs.ground.side)
         return self._hand_out(stretch)
 
@@ -241,6 +249,14 @@ class Explorer:
     def _reach(self) -> float:
         """The metres that the time allows, if the robot never turns."""
         return np.inf if self.speed == np.inf else (self.time_limit - self.elapsed) * self.speed
+
+    def _at_site(self, places: Floats) -> bool:
+        """Whether readings at the (n, 2) places are the first at the site that was handed out."""
+        site, stretch = self.site, self._stretch
+        if site is None or self.sampled != self._sampled_before or (stretch[-1] != site).any():
+            return False
+        near = min(ARRIVED * self.area.side, float(np.linalg.norm(site - stretch[0])))
+        return not (np.linalg.norm(places - site, axis=1) >= near).all()
 
     def _ground(self, here: Floats) -> Ground:
         return self._surroundings.ground(self.area, here, known_only=self.known_only)
@@ -302,6 +318,8 @@ class Explorer:
     def _decide(self, legs: Legs) -> Floats | None:
         """The next stretch, from the robot on. It explores while it can, and then goes home."""
         spent = TIME_UP if self._reach < self.budget - self.travelled else SPENT
+        if not self.finished and self.samples and self.sampled >= self.samples:
+            self.finished = "the samples are taken"
         if not self.finished and legs.spare < legs.shortest:
             self.finished = spent
         for _ in range(0 if self.finished else ATTEMPTS):
@@ -316,9 +334,11 @@ class Explorer:
                     self.finished = spent
                     break
                 if (stretch := self._set_out(legs, part, later if part is way else [])) is not None:
+                    self.site = part[-1] if self.samples else None
                     return stretch
             avoided = np.vstack([legs.avoided, wanted])
             legs = replace(legs, avoided=avoided, radius=max(legs.radius, legs.shortest))
+        self.site = None
         if not self.finished:
             raise NoGoal("every way ahead is being avoided or has no free ground")
         return None if legs.home is None else self._go_home(legs, legs.home)
@@ -333,6 +353,8 @@ class Explorer:
 
     def _choose(self, legs: Legs, unseen: Unseen | None) -> Floats:
         """The next goal and any that would follow it, as (k, 2). Unseen ground comes first."""
+        if self.samples:
+            return self._next_sites(legs, self.samples)
         if unseen and unseen.few:
             return unseen.goal()[None]
         if unseen or self.objective != "ssp_mi":
@@ -344,6 +366,14 @@ class Explorer:
         goals = goals[self._track.promising(goals)]
         mean, variance = self.model.predict(goals)
         return goals[[self._rule.choose(self._objective.sign * mean, variance)]]
+
+    def _next_sites(self, legs: Legs, samples: int) -> Floats:
+        """The site that the robot is on its way to, or else a new one, and those after it."""
+        site, taken = self._visit[:1], self.sampled != self._sampled_before
+        if taken or not (legs.usable(site) & legs.ground.free(site)).any():
+            self._visit = self._sites.ahead(legs, self._objective, self.sampled, int(samples))
+            self._sampled_before = self.sampled
+        return self._visit
 
     def _set_out(self, legs: Legs, way: Floats, later: list[Floats]) -> Floats | None:
         """The first stretch of the way, if there is one. Every goal passes here."""

@@ -19,8 +19,9 @@ from ssp_explorer.mission.workspaces import choose_workspace
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.site import MARGIN, OUTWARD
 from ssp_explorer.planning import Best, NoGoal
-from ssp_explorer.planning.batch import next_places
+from ssp_explorer.planning.objectives import Objective
 from ssp_explorer.planning.seeking import summit
+from ssp_explorer.planning.sites import choose_sites
 from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.results.fit_result import Effects, FitResult, Predictions
 from ssp_explorer.results.spool import Spool
@@ -213,10 +214,12 @@ def _suggest(
 ) -> Floats:
     """Where to measure next, in a short order from the end of the track."""
     start = track[-1] if len(track) else workspace.area.vertices[0]
-    sign = None if settings.objective == "map" else _sign(settings)
+    limit = settings.chosen_threshold if settings.objective == "threshold" else None
+    threshold = None if limit is None else float(Calibration(settings).modelled(limit))
+    objective = Objective(float(settings.objective == "map"), _sign(settings), threshold)
     try:
         ground = Terrain(workspace.area, keep_out=workspace.zones).around(start)
-        return next_places(model, ground, start, count, sign)
+        return choose_sites(model, ground, start, count, objective)
     except NoGoal as reason:
         raise ValueError(f"--next has no place to suggest: {reason}") from None
 
