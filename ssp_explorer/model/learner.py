@@ -123,7 +123,9 @@ class Learner:
             return FieldMap(self._inference, time, coarse, fine, size)
         self._inference = None
         box = self._site.box_around(coarse, size)
-        prior = Prior.fit(coarse, fine, box, self._site.side, self._intake.fine.size)
+        prior = Prior.fit(
+            coarse, fine, box, self._site.side, min(size / 2, self._intake.resolution or size)
+        )
         self._inference, self._fitted = self._weigh_walls(prior, coarse), self._intake.readings
         self._limits, self._merges = GROWTH * _extent(coarse, fine), self._intake.coarse.merges
         self._limits[-1] /= GROWTH  # Any new source calls for a fit.

@@ -34,10 +34,10 @@ class Prior:
     tiled: bool = True
 
     @classmethod
-    def fit(cls, coarse: Floats, fine: Floats, box: Floats, side: float, cell: float) -> Prior:
+    def fit(cls, coarse: Floats, fine: Floats, box: Floats, side: float, finest: float) -> Prior:
         """The prior for these two tables of visits, on a site of that `side`.
 
-        The fine table's cells are `cell` across.
+        The tiles are to keep detail that is `finest` metres across.
         """
         fit, time = Fit(coarse, side), float(coarse[:, TIME].max()) if len(coarse) else 0.0
         kernel, roughness = fit.prior(), np.ones((1, 1))
@@ -50,7 +50,7 @@ class Prior:
             roughness = roughness_map(points, likelihood.errors(kernel).ravel(), box)
         # However little ground the visits cover, the map must fit them to within a few cells.
         gap = min(_typical_gap(kernel, coarse, box), 2 * side / COARSE_CELLS)
-        tolerance, on_track = _tolerance(kernel, gap), _tolerance(kernel, min(gap, 4 * cell))
+        tolerance, on_track = _tolerance(kernel, gap), _tolerance(kernel, min(gap, finest))
         kernel = replace(kernel, crowding=_crowding(kernel, coarse, box, tolerance))
         return cls(kernel, box, time, roughness, tolerance, on_track)
 

@@ -35,7 +35,6 @@ PLACES_APART, CORNERS_APART, STRAY, TURN = 0.36, 2.0, 0.08, 0.04
 OPEN_SLACKS, CLUTTERED_SLACKS = (1.05, 1.17, 1.3), (1.0, 1.08, 1.16)
 HEATS, FINAL = 4, 16  # rounds of relaxing: for every draft, and for the best three
 STREAKED = 1.5  # the ratio of the length scales from which lanes are drafted across the streaks
-RING = 0
 
 
 class Plan(NamedTuple):
@@ -43,6 +42,13 @@ class Plan(NamedTuple):
 
     route: Floats
     objective: Objective
+    lasts: float
+
+
+class _Job(NamedTuple):
+    demand: Demand
+    lengths: list[float]  # of the passes
+    gap: float  # between the tracks, in the end
     lasts: float
 
 
@@ -75,37 +81,56 @@ def plan_route(
     If it uses all of the budget, it ends at home, where there is one. `earlier` are the corners
     that are left of the last plan, which may well still be best.
     """
-    ground, side = legs.ground, legs.ground.side
-    known = max(done, track.covered(side))  # A map may come from an earlier run.
-    survey = min(SURVEY[0] * side, SURVEY[1] * (known + left)) - known
-    if objective.curiosity == 1 or survey > REFOCUS * side / 4:
-        lengths = passes_ahead(done, left, ground) if objective.curiosity == 1 else [survey]
-        gap = max(side**2 / (done + sum(lengths)), FINEST_GAP * side)
-        count = int(np.clip((side / gap / PLACES_APART) ** 2, FEWEST_PLACES, MOST_PLACES))
-        objective, demand = MAP, Demand.of(model, track, ground, MAP, count)
-        if model.hyperparameters.change and left == np.inf:  # a patrol
-            lengths = [min(lengths[0], FOCUSED_PASS * side)]
-            gap = max(gap, side**2 / (lengths[0] + side**2 / (4 * demand.gaps.mean())))
-        lasts = lengths[0] / np.ceil(lengths[0] / (REPLAN * side))
-        lasts = max(0.98 * lasts, min(sum(lengths), side) / 2)
-        if known < side and RING:
-            lasts = min(lasts, RING * side)
+    ground = legs.ground
+    known = max(done, track.covered(ground.side))  # A map may come from an earlier run.
+    survey = min(SURVEY[0] * ground.side, SURVEY[1] * (known + left)) - known
+    if objective.curiosity == 1:
+        job = _mapping(model, track, ground, done, passes_ahead(done, left, ground))
+    elif survey > REFOCUS * ground.side / 4:
+        objective, job = MAP, _mapping(model, track, ground, known, [survey])
     else:
-        lengths = [left / max(np.round(min(left / (FOCUSED_PASS * side), 1e9)), 1)]
-        lengths = [min(lengths[0], 1.5 * FOCUSED_PASS * side)]
-        demand = Demand.of(model, track, ground, objective, MOST_PLACES).focused()
-        gap = float(np.clip(demand.area / lengths[0], 2 * demand.spacing, side**2 / known))
-        lasts = min(REFOCUS * side, max(lengths[0], side) / 2)
+        job = _answering(model, track, ground, objective, known, left)
+    demand, lengths, gap, lasts = job
     if ground.open:  # readings on one side only tell less than the distance suggests
         edge = 1 + np.exp(-((2 * ground.area.depth(demand.places) / gap) ** 2))
         demand = replace(demand, weights=demand.weights * edge)
+    # The loss falls about as the square of all the track that there will be where it lies.
+    price = 2 * max(TURN * gap, legs.turning, legs.turning_radius) * gap / demand.area
     end = legs.home if sum(lengths) > 0.999 * legs.left else None
     guesses = _guesses(demand, legs, np.vstack([legs.here, earlier]), lengths, end, known)
-    drafts = [relax(_draft(g, legs, lengths, end, gap), demand, ground, HEATS) for g in guesses]
+    drafts = [
+        relax(_draft(g, legs, lengths, end, gap, price), demand, ground, HEATS) for g in guesses
+    ]
     finalists = sorted(drafts, key=lambda draft: draft.cost)[:3]
     best = min((relax(d, demand, ground, FINAL) for d in finalists), key=lambda d: d.cost)
     route = _with_long_legs(best.route, ground, STRAY * gap * (1 if ground.open else 2))
     return Plan(route, objective, float(lasts))
+
+
+def _mapping(
+    model: FieldModel, track: Track, ground: Ground, done: float, lengths: list[float]
+) -> _Job:
+    """Passes of those lengths over all the ground."""
+    side = ground.side
+    gap = max(side**2 / (done + sum(lengths)), FINEST_GAP * side)
+    count = int(np.clip((side / gap / PLACES_APART) ** 2, FEWEST_PLACES, MOST_PLACES))
+    demand = Demand.of(model, track, MAP, ground.places(count), side)
+    if model.hyperparameters.change:  # Old track no longer counts, so a patrol stays coarse.
+        lengths = [min(sum(lengths), FOCUSED_PASS * side)]
+        gap = max(gap, side**2 / (lengths[0] + side**2 / (4 * demand.gaps.mean())))
+    lasts = 0.98 * lengths[0] / np.ceil(lengths[0] / (REPLAN * side))
+    return _Job(demand, lengths, gap, max(lasts, min(sum(lengths), side) / 2))
+
+
+def _answering(
+    model: FieldModel, track: Track, ground: Ground, objective: Objective, done: float, left: float
+) -> _Job:
+    """One short pass over the ground that the question turns on."""
+    side = ground.side
+    length = left if left < 1.5 * FOCUSED_PASS * side else FOCUSED_PASS * side
+    demand = Demand.of(model, track, objective, ground.places(MOST_PLACES), side).focused()
+    gap = min(max(demand.area / length, 2 * demand.spacing), side**2 / max(done, side))
+    return _Job(demand, [length], gap, min(REFOCUS * side, max(length, side) / 2))
 
 
 def _guesses(
@@ -123,7 +148,7 @@ def _guesses(
     driving = total / (1 + np.pi * legs.turning / ground.side)  # A lane ends in an about-turn.
     scales, axes = np.linalg.eigh(demand.kernel.warp)
     if not kept and known < ground.side:
-        guesses += [*lanes(ground, start, driving, len(lengths))] * (RING == 0)
+        guesses += lanes(ground, start, driving, len(lengths))
         guesses += spirals(ground, start, driving, len(lengths))
     elif scales[1] > STREAKED * scales[0] and demand.power == 1:
         guesses += lanes(ground, start, driving, len(lengths), axes[:, 1])
@@ -137,7 +162,7 @@ def _guesses(
 
 
 def _draft(
-    route: Floats, legs: Legs, lengths: list[float], end: Floats | None, gap: float
+    route: Floats, legs: Legs, lengths: list[float], end: Floats | None, gap: float, price: float
 ) -> Draft:
     """The route in its passes, with enough corners to bend round what is wanted."""
     ground = legs.ground
@@ -149,8 +174,6 @@ def _draft(
     parts = [routes.subdivided(part, CORNERS_APART * gap)[1:] for part in parts]
     parts = [part if len(part) else route[-1:] for part in parts]
     ends = np.cumsum([len(part) for part in parts]).tolist()
-    # The loss falls about as the square of all the track that there will be.
-    price = 2 * max(TURN * gap, legs.turning, legs.turning_radius) * gap / ground.side**2
     return Draft(
         np.vstack([legs.here, *parts]), ends, lengths, end is not None, price, legs.turning
     )

@@ -15,13 +15,12 @@ from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats, Ints
 from ssp_explorer.model import FieldModel, Hyperparameters
-from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.objectives import Objective
 from ssp_explorer.planning.track import Track
 
 LEARNED_AFTER = 1.5  # sides of track; until then the posterior is little more than its prior
-CONTRAST = 1.3  # the power of the roughness, since its map is blurred
-MODE = 0
+CONTRAST = 1.8  # the power of the roughness, since its map is blurred and drawn to the mean
+DOUBT = 0.3  # of the kernel's stretch; a smaller one is more likely chance than a streak
 FOCUS = 0.98  # of the loss; the places that hold the rest are not planned for
 
 
@@ -38,10 +37,9 @@ class Demand:
 
     @classmethod
     def of(
-        cls, model: FieldModel, track: Track, ground: Ground, objective: Objective, count: int
+        cls, model: FieldModel, track: Track, objective: Objective, places: Floats, side: float
     ) -> Demand:
-        """The demand at about `count` evenly spread places."""
-        places, side = ground.places(count), ground.side
+        """The demand at (n, 2) places that are spread evenly over ground with that `side`."""
         spacing = side / np.sqrt(len(places))
         read = track.places(spacing / 2)
         learned = track.covered(side) > LEARNED_AFTER * side
@@ -53,33 +51,23 @@ class Demand:
         mean, variance = model.predict(places, noise=False)
         # Rounding errors must not decide among places that are equally rough.
         roughness = model.roughness(places).astype(np.float32).astype(float)
-        demand = replace(demand, power=objective.power)
-        if model.hyperparameters.change:
-            stale = demand.gap_at(variance / (roughness * kernel.variance))
-            demand = replace(demand, gaps=np.maximum(demand.gaps, stale)).after(track.blind)
-        weights = objective.loss(mean, variance) / demand.left(demand.gaps)
-        if MODE == 0:
-            weights = (
-                objective.loss(mean, variance)
-                / variance**objective.power
-                * roughness ** (objective.power * CONTRAST)
-            )
-        return replace(demand, weights=weights * track.promising(places))
+        # Where the posterior is less sure than the track suggests, the track counts as farther off.
+        seeming = _gaps_at(model.hyperparameters, variance / roughness, spacing)
+        gaps = np.maximum(demand.gaps, seeming)
+        power = objective.power
+        weights = objective.loss(mean, variance) * (roughness**CONTRAST / variance) ** power
+        demand = cls(places, weights * track.promising(places), gaps, kernel, spacing, power)
+        return demand.after(track.unread(spacing / 2))
 
     def left(self, gaps: Floats) -> Floats:
         """The share of the loss that a track leaves, that far away."""
-        variance = 1 - (self.kernel.covariance(gaps) / self.kernel.variance) ** 2
+        variance = _left_by(self.kernel, gaps)
         return variance if self.power == 1 else (variance + self._floor) ** self.power
 
     def stiffness(self, gaps: Floats) -> Floats:
         """The rate at which `left` grows with the squared gap."""
         squares, nudge = gaps**2, (self.spacing / 10) ** 2
         return (self.left(np.sqrt(squares + nudge)) - self.left(gaps)) / nudge
-
-    def gap_at(self, shares: Floats) -> Floats:
-        """How far a track would have to be, to leave those shares of the variance."""
-        gaps = self.spacing * np.geomspace(0.1, 100, 50)
-        return np.asarray(np.interp(shares, replace(self, power=1.0).left(gaps), gaps))
 
     @property
     def losses(self) -> Floats:
@@ -120,14 +108,28 @@ class Demand:
     @cached_property
     def _floor(self) -> float:
         """A place stands for a patch, so a track through it does not remove all of its variance."""
-        return float(replace(self, power=1.0).left(np.array(self.spacing / 2)))
+        return float(_left_by(self.kernel, np.array(self.spacing / 2)))
+
+
+def _left_by(kernel: Hyperparameters, gaps: Floats) -> Floats:
+    """The share of the variance that one exact reading leaves, that far away."""
+    return np.asarray(1 - (kernel.covariance(gaps) / kernel.variance) ** 2)
+
+
+def _gaps_at(kernel: Hyperparameters, variances: Floats, spacing: float) -> Floats:
+    """How far away one exact reading would have to be, to leave those variances."""
+    gaps = spacing * np.geomspace(0.01, 10, 50)
+    return np.asarray(np.interp(variances / kernel.variance, _left_by(kernel, gaps), gaps))
 
 
 def _for_planning(kernel: Hyperparameters | None, side: float) -> Hyperparameters:
     """The kernel, with no length scale so short that all routes would score alike."""
     kernel = kernel or Hyperparameters(0.0, 1.0, side / 4)
+    size = np.hypot(*kernel.stretch)
+    sure = size**2 / (size**2 + DOUBT**2)
     return replace(
         kernel,
+        stretch=(sure * kernel.stretch[0], sure * kernel.stretch[1]),
         length_scale=max(kernel.length_scale, side / 10),
         change_length_scale=max(kernel.change_length_scale, side / 10),
     )

@@ -38,11 +38,6 @@ class Track:
         """About how many metres of track have readings, whoever drove them."""
         return len(self._model.visited(side / CELLS)) * side / CELLS * np.pi / 4
 
-    @property
-    def blind(self) -> Floats:
-        """(n, 2) places at which the sensor gave no value."""
-        return np.reshape(list(self._blind), (-1, 2))
-
     def note_blind(self, points: Floats) -> None:
         """Remember (n, 2) places without a value, so that they are not sought out for ever."""
         size, within = self._model.side / BLIND_CELLS, points[inside(points, self._model.bounds)]
@@ -66,6 +61,13 @@ class Track:
         return promising if promising.any() else everywhere
 
     def places(self, spacing: float) -> Floats:
-        """(n, 2) places on the track, about `spacing` apart, and on the routes of the peers."""
+        """(n, 2) places on the track, about `spacing` apart."""
+        return np.vstack([self._model.visited(spacing), self.unread(spacing)])
+
+    def unread(self, spacing: float) -> Floats:
+        """The places that need no visit although the model has no reading there.
+
+        They are those at which the sensor gave no value, and those that peers are about to read.
+        """
         planned = [routes.resampled(route, spacing) for route in self.peers]
-        return np.vstack([self._model.visited(spacing), self.blind, *planned])
+        return np.vstack([np.reshape(list(self._blind), (-1, 2)), *planned])

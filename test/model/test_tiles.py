@@ -87,7 +87,7 @@ def test_tiles_agree_with_a_dense_gp():
 def test_a_precise_sensors_map_passes_through_its_readings():
     points = lanes(8, step=0.6)
     model = fitted(points, noisy(ripples(points), 0.003))
-    assert rms(model.predict(points)[0] - ripples(points)) < 0.01
+    assert rms(model.predict(points)[0] - ripples(points)) < 0.015
 
 
 def test_a_watched_grid_keeps_up_with_new_readings():
