@@ -155,7 +155,8 @@ def _guesses(
     # Lanes are seen through to the end of their pass: until then, much of the site is unknown.
     if not (ground.open and kept and len(lengths) > 1 and known < 0.85 * lengths[1]):
         slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
-        for slack in slacks[:1] if len(guesses) > 1 and ground.open else slacks:
+        few = ground.open and (len(guesses) > 1 or total > 1.1 * LONGEST_PASS * ground.side)
+        for slack in slacks[1:2] if few else slacks:
             parts = [slack * part * driving / total for part in lengths]
             guesses.append(_toured(demand, ground, start, parts, end))
     return guesses

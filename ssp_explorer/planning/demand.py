@@ -96,7 +96,7 @@ class Demand:
 
     def nearest(self, points: Floats) -> tuple[Floats, Ints]:
         """Each place's gap to the nearest of the points, and which that is."""
-        gaps, which = cKDTree(points @ self.kernel.warp, balanced_tree=False).query(self.warped)
+        gaps, which = cKDTree(points @ self.kernel.warp, 32, balanced_tree=False).query(self.warped)
         return gaps, which
 
     def after(self, points: Floats) -> Demand:

@@ -9,9 +9,10 @@ from ssp_explorer.planning import routes
 from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.track import Track
 
-SHARE = 0.1  # of the whole distance, at most, that goes to errands
+SHARE = 0.15  # of the whole distance, at most, that goes to errands
 TRIES = 3  # at one place
 SPUR = 0.08  # sides of a leg that a detour replaces
+SOON = 1.0  # sides ahead, within which a detour is fixed; no stretch is longer
 MOST = 16  # anomalies that are weighed at once; the largest first
 CROSS_EVERY = 2.0  # sides of driving, where the readings drift
 
@@ -25,12 +26,15 @@ class Errands:
         self._spent = 0.0  # metres
         self._crossed = 0.0  # metres travelled at the last crossing
 
-    def added(self, legs: Legs, corners: Floats) -> Floats:
-        """The corners, with a detour in their first leg if an errand is best run from there."""
+    def added(self, legs: Legs, corners: Floats, impatience: float) -> tuple[Floats, int]:
+        """The corners with a detour, if one is best made soon, and how many lead to its errand.
+
+        A later chance may be lost to a new plan, so each metre until then costs `impatience`.
+        """
         side = legs.ground.side
         places = self._places(legs, corners) if len(corners) else corners
         if not len(places):
-            return corners
+            return corners, 0
         route = np.vstack([legs.here, corners])
         stops = routes.subdivided(route, max(SPUR * side, 2 * legs.shortest))
         posts, reach = routes.mileposts(stops), legs.ground.distances(places, stops)
@@ -39,18 +43,18 @@ class Errands:
         allowed = SHARE * max(self._track.length + min(legs.left, 10 * side), 10 * side)
         barred = (needed > 0.97 * legs.left) | (detours > allowed - self._spent)
         detours[barred | (reach[:, :-1] < legs.shortest)] = np.inf
-        # A later chance may be lost to the next plan, so it must be clearly cheaper.
-        best = (detours + SPUR * posts[:-1] / 10).argmin(axis=1)
-        costs = detours[np.arange(len(places)), best]
-        now = np.isfinite(costs) & (posts[best + 1] <= routes.length_of(route[:2]) * (1 + 1e-9))
-        if not now.any():
-            return corners
-        errand = np.flatnonzero(now)[best[now].argmin()]
+        best = (detours + impatience * posts[:-1]).argmin(axis=1)
+        costs, ends = detours[np.arange(len(places)), best], routes.mileposts(route)[1:]
+        soon = np.isfinite(costs) & (posts[best] < max(ends[0], SOON * side))
+        if not soon.any():
+            return corners, 0
+        errand = np.flatnonzero(soon)[best[soon].argmin()]
         self._tried = np.vstack([self._tried[-TRIES * MOST**2 :], places[errand]])
         self._spent, self._crossed = self._spent + costs[errand], self._track.length
-        before, after = stops[best[errand]], stops[best[errand] + 1]
-        rejoin = [after] if np.linalg.norm(after - corners[0]) > legs.shortest else []
-        return np.vstack([*[before] * bool(best[errand]), places[errand], *rejoin, corners])
+        leave, rejoin = best[errand], best[errand] + 1
+        before = [*corners[ends < posts[leave] - legs.shortest], *stops[1:][leave - 1 : leave]]
+        after = [stops[rejoin], *corners[ends > posts[rejoin] + legs.shortest]]
+        return np.array([*before, places[errand], *after]), len(before) + 1
 
     def _places(self, legs: Legs, corners: Floats) -> Floats:
         """Where errands lead, apart from those that the corners already hold."""
@@ -64,5 +68,4 @@ class Errands:
             ahead = routes.resampled(np.vstack([legs.here, corners[0]]), SPUR * side)
             gaps = cdist(old, ahead).min(axis=1)
             places = np.vstack([places, old[(gaps == gaps.min(initial=SPUR * side))][:1]])
-        places = places[cdist(places, corners[:3]).min(axis=1) > 0]
         return np.asarray(places[legs.ground.free(places) & ~legs.avoids(places)])

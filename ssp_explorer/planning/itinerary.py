@@ -13,6 +13,7 @@ from ssp_explorer.planning.track import Track
 
 CHANGE = 0.07  # of the side; so much more or less ground calls for a new plan
 REACHED = 0.02  # sides from a corner within which the robot may go on to the next
+IMPATIENCE = 0.01, 0.2  # see `Errands.added`; a question's routes change far more than the map's
 LOOKAHEAD = 12  # corners
 
 
@@ -30,7 +31,7 @@ class Itinerary:
         self._due = 0.0  # metres driven at which to plan again
         self._side = 0.0  # of the ground that was planned for
         self._offered = 0  # index of the corner that was last the goal
-        self._errand = 0  # corners up to the end of a detour, which no new plan may drop
+        self._errand = 0  # corners up to the place of an errand, which no new plan may drop
 
     def revise(self) -> None:
         """Plan again next time, with the present route as one of the drafts."""
@@ -54,8 +55,8 @@ class Itinerary:
         good = legs.usable(self.corners) & ground.free(self.corners)
         self._drop(int(good.argmax()) if good.any() else len(good))
         if self._errand <= 0:
-            before, self.corners = len(self.corners), self._errands.added(legs, self.corners)
-            self._errand = min(len(self.corners) - before, 2)
+            impatience = IMPATIENCE[objective.curiosity < 1]
+            self.corners, self._errand = self._errands.added(legs, self.corners, impatience)
         if len(self.corners) and not (ground.open or self._errand > 0):
             self._offered = self._farthest(legs)
         return self.corners[self._offered :]
