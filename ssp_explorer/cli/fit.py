@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -10,15 +11,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ssp_explorer.formats import bag, table
-from ssp_explorer.formats.source import Source
-from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.sites import MOST
 from ssp_explorer.results import export
 from ssp_explorer.results.fit import fit
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
-from ssp_explorer.results.report import learned
-from ssp_explorer.results.runs import open_run, state_file
+from ssp_explorer.results.report import extent, learned
+from ssp_explorer.results.runs import Input, open_run, state_file
 from ssp_explorer.settings import SPECS, Settings, add_arguments
 
 GRID_SIZE = 300
@@ -26,7 +25,7 @@ LISTED = 5  # anomalies in the summary
 SETTINGS = {
     "the map": (
         *("area", "area_latlon", "area_file", "datum", "resolution", "grid_size", "encoder"),
-        *("minimize", "objective", "keep_out"),
+        *("threshold", "minimize", "objective", "keep_out"),
     ),
     "the sensor": (
         *("units", "valid_range", "sensor_scale", "sensor_exponent", "sensor_offset", "log_scale"),
@@ -50,7 +49,10 @@ HELP = {
     "default, a box round the readings.",
     "datum": "Latitude and longitude of the origin of the metres, and optionally a yaw in radians.",
     "grid_size": f"Cells along the map's longer side. By default {GRID_SIZE}, or by --resolution.",
-    "objective": "What --next is for: map learns the whole field, and the others find its peak.",
+    "objective": "What --next is for: map learns the whole field, threshold settles its contour, "
+    "and the others find its peak.",
+    "threshold": "Also map the ground above this value, or with --minimize below it, and measure "
+    "it. By default, a saved run's own; auto is none.",
     "keep_out": "Zones in which --next suggests no place, with semicolons between them.",
     "global_frame": "Frame of the map. By default map if tf has it, or else that of the poses.",
     "max_speed": "0 takes every position as true. In a bag, the speed beyond which one is doubted.",
@@ -79,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
     if not args.input.exists():
         raise ValueError(f"'{args.input}' does not exist")
     export.check_folder(args.out, [path for path in (args.input, args.at) if path])
-    source, settings, model = _open_input(args)
+    source, settings, model, costmap = _open_input(args)
     asked = args.at and table.read_places(args.at, table.Columns.from_args(args), source.geographic)
     with _ProgressBar() as progress:
         result = fit(
@@ -87,6 +89,7 @@ def run(args: argparse.Namespace) -> None:
             replace(settings, grid_size=args.grid_size or GRID_SIZE),
             title=args.input.resolve().name,
             model=model,
+            costmap=costmap,
             cell_size=None if args.grid_size else args.resolution,
             asked=asked,
             suggestions=args.next,
@@ -98,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
 
 
-def _open_input(args: argparse.Namespace) -> tuple[Source, Settings, FieldModel | None]:
+def _open_input(args: argparse.Namespace) -> Input:
     """The input's readings, the settings, and the model of a saved run that needs no new fit."""
     saved = state_file(args.input)
     kind = "a saved run" if saved else "a bag" if bag.is_bag(args.input) else "text"
@@ -116,8 +119,8 @@ def _open_input(args: argparse.Namespace) -> tuple[Source, Settings, FieldModel 
         return open_run(saved, given)
     settings = Settings.from_mapping(given)
     if kind == "a bag":
-        return bag.read_bag(args.input, settings, bag.Topics.from_args(args)), settings, None
-    return table.read_table(args.input, table.Columns.from_args(args), settings), settings, None
+        return Input(bag.read_bag(args.input, settings, bag.Topics.from_args(args)), settings)
+    return Input(table.read_table(args.input, table.Columns.from_args(args), settings), settings)
 
 
 class _ProgressBar:
@@ -157,6 +160,16 @@ def _summary(result: FitResult) -> str:
         f"Readings:  {result.readings:,}{dropped}",
         f"{best:<11}{figures(value, 10 * std)} +/- {std:.2g}{units} at {_where(result, x, y)}",
     ]
+    if math.isfinite(radius := result.peak.radius):
+        lines.append(f"{'':<11}the true one is within {figures(radius)} m of there, at 95%")
+    if answer := result.answer:
+        found, low, high = extent(answer)
+        lines.append(
+            f"Area:      {found} m^2 is {answer.side} {answer.threshold:.10g}{units}; "
+            f"95% interval {low} to {high} m^2"
+        )
+    if result.building and result.building.warning:
+        lines.append(f"Warning:   {result.building.warning}")
     if count := len(result.anomalies):
         beyond = (
             ""

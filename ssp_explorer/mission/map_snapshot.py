@@ -13,15 +13,44 @@ from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import Best, Explorer
+from ssp_explorer.planning.excursion import CELLS, Excursion, excursion
+from ssp_explorer.planning.floor import Floor
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
-LAYERS = ("mean", "variance", "acquisition")
+LAYERS = ("mean", "variance", "acquisition", "exceedance")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The ground above a `threshold` in real units, or `below` it."""
+
+    threshold: float
+    below: bool
+    excursion: Excursion
+
+    @classmethod
+    def of(
+        cls, model: FieldModel, settings: Settings, area: Area, cells: int = CELLS
+    ) -> Answer | None:
+        """The answer to the settings' threshold, if they have one."""
+        if (threshold := settings.chosen_threshold) is None:
+            return None
+        limit, below = float(Calibration(settings).modelled(threshold)), settings.minimize
+        return cls(threshold, below, excursion(model, limit, below=below, area=area, cells=cells))
+
+    @property
+    def side(self) -> str:
+        """Which side of the threshold the ground is on, in a word."""
+        return "below" if self.below else "above"
 
 
 @dataclass(frozen=True)
 class MapSnapshot:
-    """Each of `LAYERS` in real units, shape (height, width), NaN outside the area."""
+    """`LAYERS` in real units, shape (height, width), NaN outside the area.
+
+    There is an exceedance and an `answer` only while a threshold is set.
+    """
 
     workspace: Workspace
     grid: MapGrid
@@ -30,6 +59,7 @@ class MapSnapshot:
     best: Best | None
     home: Point | None = None
     anomalies: Floats = field(default_factory=lambda: np.empty((0, 3)))  # see `real_anomalies`
+    answer: Answer | None = None
 
     @classmethod
     def of(
@@ -39,7 +69,12 @@ class MapSnapshot:
         grid, inside = _grid_over(workspace.area, settings.grid_size)
         model, calibration = explorer.model, Calibration(settings)
         mean, variance = calibration.real(*model.predict_grid(grid.xs, grid.ys))
-        values = mean, variance, explorer.acquisition(grid.xs, grid.ys)
+        values = [mean, variance, explorer.acquisition(grid.xs, grid.ys)]
+        answer = None
+        # Without a reading, the prior's scale is arbitrary.
+        if model.readings and (chance := exceedance(model, settings, grid)) is not None:
+            values.append(chance)
+            answer = Answer.of(model, settings, workspace.area)
         layers = {name: np.where(inside, layer, np.nan) for name, layer in zip(LAYERS, values)}
         anomalies = real_anomalies(model, calibration)
         statistics = {
@@ -54,7 +89,24 @@ class MapSnapshot:
             best = real_best(best, calibration)
             x, y = best.point.tolist()
             statistics.update(best_x=x, best_y=y, best_value=best.value, best_std=best.std)
-        return cls(workspace, grid, layers, statistics, best, home, anomalies)
+            statistics.update(best_radius=best.radius)
+        if answer:
+            found, (low, high) = answer.excursion.area, answer.excursion.interval
+            statistics.update(threshold=answer.threshold, threshold_area=found)
+            statistics.update(threshold_area_low=low, threshold_area_high=high)
+        if floor := Floor.of(model, workspace.area):
+            unseen = floor.unseen()
+            statistics.update(floor_area=unseen.floor, unseen_floor_area=unseen.area)
+            statistics.update(frontiers=len(explorer.frontiers))
+        return cls(workspace, grid, layers, statistics, best, home, anomalies, answer)
+
+
+def exceedance(model: FieldModel, settings: Settings, grid: MapGrid) -> Floats | None:
+    """Each cell's chance of being beyond the settings' threshold, if they have one."""
+    if (threshold := settings.chosen_threshold) is None:
+        return None
+    above = model.exceedance(grid.centres, float(Calibration(settings).modelled(threshold)))
+    return (1 - above if settings.minimize else above).reshape(grid.height, grid.width)
 
 
 def real_best(best: Best, calibration: Calibration) -> Best:

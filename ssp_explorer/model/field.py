@@ -30,6 +30,7 @@ from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.learner import Learner
 from ssp_explorer.model.migration import intake_of
 from ssp_explorer.model.regression import information
+from ssp_explorer.model.saved_costmap import costmap_state, restored_costmap
 from ssp_explorer.model.site import Site
 from ssp_explorer.model.visits import COUNT, HIGH, LOW, POSITION, VALUE, X, Y, by_cell
 from ssp_explorer.saved.run import SavedRun, read_run, state_path
@@ -54,6 +55,7 @@ class FieldModel:
         self._intake = Intake(
             box, None if resolution is None else positive(resolution, "resolution")
         )
+        self.costmap: Costmap | None = None  # the last that was given, or that a state had
         self._obstacles: Costmap | None = None
         self.set_bounds(box)
 
@@ -115,7 +117,7 @@ class FieldModel:
             raise ValueError(
                 f"obstacles must be an Obstacles or None, got {type(obstacles).__name__}"
             )
-        self._obstacles = obstacles
+        self.costmap = self._obstacles = obstacles
         self._learner.set_costmap(obstacles)
 
     def update(
@@ -188,6 +190,10 @@ class FieldModel:
             return np.empty(0)
         return order(self._learner.map().sample(places, np.random.default_rng(seed)))
 
+    def errors(self, points: ArrayLike, count: int, *, seed: int = 0) -> Floats:
+        """(count, n) draws of the map's error at (n, 2) points, in its standard deviations."""
+        return self._learner.map().errors(as_points(points), count, np.random.default_rng(seed))
+
     def roughness(self, points: ArrayLike) -> Floats:
         """The field's variance around each of (n, 2) points, over that of the site as a whole."""
         return self._learner.map().roughness(as_points(points))
@@ -259,7 +265,7 @@ class FieldModel:
 
     def state(self) -> dict[str, NDArray[Any]]:
         """A copy of all that the readings have left behind, as arrays for `numpy.savez`."""
-        return self._intake.state() | self._learner.state()
+        return self._intake.state() | self._learner.state() | costmap_state(self.costmap)
 
     def restore(self, state: State) -> None:
         """Take on that state and its resolution, in place of every reading so far.
@@ -268,7 +274,7 @@ class FieldModel:
         """
         self._intake = intake_of(state, self.bounds)
         if self._obstacles is None or isinstance(self._obstacles, FloorPlan):
-            self._obstacles = FloorPlan.restored(state)
+            self._obstacles, self.costmap = FloorPlan.restored(state), restored_costmap(state)
         self.set_bounds(self.bounds)
         self._learner.restore(state)
 

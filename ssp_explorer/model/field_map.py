@@ -64,6 +64,15 @@ class FieldMap:
         own = surface.variance(within) + DETAIL_FREQUENCIES * self._detail_amplitude**2
         return np.asarray(mean + departure * np.sqrt(variance / own))
 
+    def errors(self, points: Floats, count: int, random: np.random.Generator) -> Floats:
+        """(count, n) draws with unit variance and the correlation of `covariance`."""
+        within, encoder = points.clip(*self._box.T), self.surface.encoder
+        weights = random.normal(size=(count, encoder.dim)) @ self._root.T
+        detail = random.normal(0, self._detail_amplitude, (count, self._detail.dim - 1))
+        errors = weights @ encoder.encode(within).T + detail @ self._detail.encode(points)[:, 1:].T
+        own = self.surface.variance(within) + self._inference.basis.detail
+        return np.asarray(errors / np.sqrt(own))
+
     def roughness(self, points: Floats) -> Floats:
         """The factor on the kernel's variance at each of (n, 2) points."""
         return self._inference.roughness(points)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,8 @@ import numpy as np
 
 from ssp_explorer.formats.geotiff import write_geotiff
 from ssp_explorer.formats.map_server import is_another_map, write_map
+from ssp_explorer.geometry.geojson import write_polygons
+from ssp_explorer.mission.map_snapshot import Answer
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.report import write_report
 from ssp_explorer.results.staging import staged
@@ -22,7 +25,9 @@ from ssp_explorer.results.tables import holds_predictions, write_cells, write_pr
 REPORT, ARRAYS, CELLS = "report.html", "map.npz", "map.csv"
 MEAN, STD, MAP, IMAGE = "mean.tif", "std.tif", "map.yaml", "map.pgm"
 ASKED, SUGGESTED = "at.csv", "next.csv"
-NAMES = (REPORT, ARRAYS, CELLS, MEAN, STD, MAP, IMAGE, ASKED, SUGGESTED)
+EXCEEDANCE, CONTOUR = "exceedance.tif", "contour.geojson"
+NAMES = (REPORT, ARRAYS, CELLS, MEAN, STD, MAP, IMAGE, EXCEEDANCE, CONTOUR, ASKED, SUGGESTED)
+_OURS = {"generator": "ssp_explorer"}  # in a contour's file
 
 
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
@@ -63,6 +68,12 @@ def _write(result: FitResult, folder: Path) -> None:
     ):
         write_geotiff(values, grid, datum, folder / file, name=name, units=units)
     write_map(result.mean, grid, datum, folder / MAP, name=result.quantity, units=units)
+    if (answer := result.answer) and result.exceedance is not None:
+        name = f"chance that {result.quantity} is {answer.side} {answer.threshold:.10g} {units}"
+        write_geotiff(
+            result.exceedance, grid, datum, folder / EXCEEDANCE, name=name.strip(), units=""
+        )
+        write_polygons(answer.excursion.contour, datum, folder / CONTOUR, _about(result, answer))
     if result.asked is not None:
         write_predictions(result.asked, datum, folder / ASKED)
     if result.suggested is not None:
@@ -81,7 +92,23 @@ def _write_arrays(result: FitResult, path: Path) -> None:
     arrays |= {name: value for name, value in known.items() if value}
     if len(result.anomalies):
         arrays["anomalies"] = result.anomalies
+    if answer := result.answer:
+        arrays.update(exceedance=result.exceedance, threshold=answer.threshold, below=answer.below)
+        arrays.update(area=answer.excursion.area, area_interval=answer.excursion.interval)
     np.savez(path, **arrays)
+
+
+def _about(result: FitResult, answer: Answer) -> dict[str, object]:
+    """What a contour's file says beside its polygons."""
+    return {
+        **_OURS,
+        "quantity": result.quantity,
+        "units": result.units,
+        "threshold": answer.threshold,
+        "side": answer.side,
+        "area_m2": answer.excursion.area,
+        "area_interval_m2": answer.excursion.interval,
+    }
 
 
 def _stale(result: FitResult, folder: Path) -> list[str]:
@@ -91,7 +118,16 @@ def _stale(result: FitResult, folder: Path) -> list[str]:
         stale.append(ASKED)
     if result.suggested is None and holds_predictions(folder / SUGGESTED, ordered=True):
         stale.append(SUGGESTED)
+    if result.answer is None and _holds_contour(folder / CONTOUR):
+        stale += [CONTOUR, EXCEEDANCE]
     return stale
+
+
+def _holds_contour(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return json.dumps(_OURS)[1:-1].encode() in file.read(1000)
 
 
 def _printable(result: FitResult) -> FitResult:

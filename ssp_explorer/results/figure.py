@@ -8,14 +8,20 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Bools, Floats
 from ssp_explorer.formats.map_server import value_range
-from ssp_explorer.results.fit_result import FitResult
+from ssp_explorer.geometry.grid import MapGrid
+from ssp_explorer.planning.obstacles import INSCRIBED, LETHAL, Obstacles, is_free
+from ssp_explorer.planning.rasters import pooled
+from ssp_explorer.results.fit_result import Building, FitResult
 from ssp_explorer.results.numbers import figures
 
 _WIDTH, _DPI = 10.0, 130  # inches
@@ -23,18 +29,34 @@ _LEFT, _RIGHT, _BELOW, _ABOVE, _LEGEND = 1.0, 0.85, 0.5, 0.32, 0.35  # inches ar
 _TALLEST, _THINNEST = 4.2, 0.8  # inches of map
 _STACKED = 2.5  # width over height, from which one map goes above the other
 _MOST_NUMBERED = 30
+_WALL_PIXELS = 450  # along the longer side; fewer than the picture has, so that no wall is lost
+_CONTOUR = "#e6194b"
+_OUTLINED = withStroke(linewidth=1.8, foreground="#444444")
 _JUMP = 10  # times the usual step: not driven, or not recorded
 
 
 def draw(result: FitResult) -> bytes:
-    """A PNG of the mean with the places of note, and of the uncertainty with the routes."""
-    figure, (mean, std), stretched = _layout(result.grid.width / result.grid.height)
+    """A PNG of the mean with the places of note, and of the uncertainty with the routes.
+
+    A threshold adds the exceedance, and a building adds its floor.
+    """
+    count = 2 + bool(result.answer) + bool(result.building)
+    figure, frames, stretched = _layout(result.grid.width / result.grid.height, count)
+    mean, std = frames[:2]
     note = " (axes not to scale)" if stretched else ""
     _draw_layer(mean, result, result.mean, "viridis", "Mean" + note)
     _draw_layer(std, result, result.std, "Oranges", "Uncertainty (1 s.d.)")
+    if (answer := result.answer) and result.exceedance is not None:
+        title = f"Chance of being {answer.side} {answer.threshold:.10g}"
+        _draw_layer(frames[2], result, result.exceedance, "Purples", title)
+        _draw_contour([mean, frames[2]], result.grid, result.exceedance)
+    if result.building:
+        _frame(frames[-1], result, "Floor")
+        _draw_building(frames, result.building)
+        _draw_track(frames[-1], result.track, labelled=False)
     _draw_track(std, result.track)
     _draw_predictions(mean, std, result)
-    figure.legend(loc="lower center", ncol=5, frameon=False, fontsize=9, borderaxespad=0.1)
+    figure.legend(loc="lower center", ncol=8, frameon=False, fontsize=9, borderaxespad=0.1)
     canvas = FigureCanvasAgg(figure)
     pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     png = io.BytesIO()
@@ -42,9 +64,10 @@ def draw(result: FitResult) -> bytes:
     return png.getvalue()
 
 
-def _layout(aspect: float) -> tuple[Figure, list[Axes], bool]:
-    """Two frames, and whether they stretch the map. A layout engine would draw everything twice."""
-    rows, columns = (2, 1) if aspect > _STACKED else (1, 2)
+def _layout(aspect: float, count: int) -> tuple[Figure, list[Axes], bool]:
+    """The frames, and whether they stretch the map. A layout engine would draw everything twice."""
+    columns = 1 if aspect > _STACKED else 2
+    rows = math.ceil(count / columns)
     room = _WIDTH / columns - _LEFT - _RIGHT
     width = min(room, _TALLEST * aspect)
     height = width / aspect
@@ -54,7 +77,7 @@ def _layout(aspect: float) -> tuple[Figure, list[Axes], bool]:
     size = (_WIDTH, rows * pitch + _LEGEND)
     figure = Figure(figsize=size, dpi=_DPI, facecolor="white")
     frames = []
-    for row, column in np.ndindex(rows, columns):
+    for row, column in (divmod(index, columns) for index in range(count)):
         left = column * _WIDTH / columns + _LEFT + (room - width) / 2
         bottom = _LEGEND + (rows - 1 - row) * pitch + _BELOW
         box = (left / size[0], bottom / size[1], width / size[0], height / size[1])
@@ -62,11 +85,24 @@ def _layout(aspect: float) -> tuple[Figure, list[Axes], bool]:
     return figure, frames, stretched
 
 
-def _draw_layer(axes: Axes, result: FitResult, values: Floats, colours: str, title: str) -> None:
-    grid, figure, box = result.grid, axes.figure, axes.get_position()
-    left, bottom = grid.origin
+def _frame(axes: Axes, result: FitResult, title: str) -> None:
+    grid, (left, bottom) = result.grid, result.grid.origin
     right, top = left + grid.width * grid.resolution, bottom + grid.height * grid.resolution
-    low, high = value_range(values)
+    axes.set(xlim=(left, right), ylim=(bottom, top), facecolor="#eeeeee")
+    axes.set_title(title, fontsize=11, y=1)
+    east_north = result.datum is not None and result.datum.yaw == 0
+    axes.set_xlabel("x (m east)" if east_north else "x (m)", fontsize=9)
+    axes.set_ylabel("y (m north)" if east_north else "y (m)", fontsize=9)
+    axes.xaxis.set_major_locator(_ticks(axes.bbox.width / _DPI / 0.6))
+    axes.yaxis.set_major_locator(_rungs(axes))
+    axes.ticklabel_format(style="plain", useOffset=False, useMathText=False)
+    axes.tick_params(labelsize=8)
+
+
+def _draw_layer(axes: Axes, result: FitResult, values: Floats, colours: str, title: str) -> None:
+    figure, box = axes.figure, axes.get_position()
+    _frame(axes, result, title)
+    low, high = (0.0, 1.0) if values is result.exceedance else value_range(values)
     logarithmic = result.log_scale and 0 < 100 * low < high
     if values is result.std and not logarithmic:
         low, high = 0.0, high or 1.0
@@ -79,24 +115,13 @@ def _draw_layer(axes: Axes, result: FitResult, values: Floats, colours: str, tit
         aspect="auto",
         interpolation="nearest",
         origin="lower",
-        extent=(left, right, bottom, top),
+        extent=(*axes.get_xlim(), *axes.get_ylim()),
     )
-    axes.set(xlim=(left, right), ylim=(bottom, top), facecolor="#eeeeee")
-    axes.set_title(title, fontsize=11, y=1)
-    east_north = result.datum is not None and result.datum.yaw == 0
-    axes.set_xlabel("x (m east)" if east_north else "x (m)", fontsize=9)
-    axes.set_ylabel("y (m north)" if east_north else "y (m)", fontsize=9)
-    inches = np.array(axes.bbox.size) / _DPI
-    rungs = max(4, inches[1] / 0.4)
-    axes.xaxis.set_major_locator(_ticks(inches[0] / 0.6))
-    axes.yaxis.set_major_locator(_ticks(rungs))
-    axes.ticklabel_format(style="plain", useOffset=False, useMathText=False)
-    axes.tick_params(labelsize=8)
     bar = figure.add_axes((box.x1 + 0.01, box.y0, 0.014, box.height))
     figure.colorbar(
         image,
         cax=bar,
-        ticks=LogLocator() if logarithmic else _ticks(rungs),
+        ticks=LogLocator() if logarithmic else _rungs(axes),
         format=FuncFormatter(lambda value, _: figures(value, 0 if logarithmic else high - low)),
     )
     bar.tick_params(labelsize=8)
@@ -107,7 +132,51 @@ def _ticks(most: float) -> MaxNLocator:
     return MaxNLocator(max(1, int(most)), steps=[1, 2, 5, 10], min_n_ticks=1 if most < 2 else 2)
 
 
-def _draw_track(axes: Axes, track: Floats) -> None:
+def _rungs(axes: Axes) -> MaxNLocator:
+    return _ticks(max(4, axes.bbox.height / _DPI / 0.4))
+
+
+def _draw_contour(frames: list[Axes], grid: MapGrid, chance: Floats) -> None:
+    """Where the chance is a half. Unlike the polygons, it does not also trace the walls."""
+    low, high = value_range(chance)
+    if low < 0.5 < high and min(chance.shape) > 1:
+        for axes in frames:
+            axes.contour(grid.xs, grid.ys, chance, [0.5], colors=_CONTOUR, linewidths=1.2)
+        frames[0].plot([], [], color=_CONTOUR, linewidth=1.2, label="contour")
+
+
+def _draw_building(frames: list[Axes], building: Building) -> None:
+    """The walls on every frame, and on the last what was seen of the floor."""
+    grid, plan, amber = building.obstacles, frames[-1], "#ffc966"
+    _draw_cells(plan, grid, is_free(grid.cells), "white")
+    _draw_cells(plan, building.unseen.cells, is_free(building.unseen.cells.cells), amber)
+    for axes in frames:
+        _draw_cells(axes, grid, grid.cells == INSCRIBED, "#bbbbbb")
+        _draw_cells(axes, grid, grid.cells == LETHAL, "black")
+    plan.plot([], [], color="black", label="walls")
+    if building.unseen.area:
+        plan.plot([], [], "s", color=amber, ms=8, label="unseen floor")
+    if len(openings := building.openings):
+        plan.plot(*openings.T, "^", mfc="#00a0e0", mec="white", mew=0.6, ms=7, label="openings")
+
+
+def _draw_cells(axes: Axes, grid: Obstacles, mask: Bools, colour: str) -> None:
+    """Colour those of the grid's cells that are in the mask."""
+    step = math.ceil(max(mask.shape) / _WALL_PIXELS)
+    pixels, (x, y, yaw) = pooled(mask, step), grid.origin
+    placement = Affine2D().scale(step * grid.resolution).rotate(yaw).translate(x, y)
+    axes.imshow(
+        np.where(pixels, 1.0, np.nan),
+        ListedColormap([colour]),
+        aspect="auto",
+        interpolation="nearest",
+        origin="lower",
+        extent=(0, pixels.shape[1], 0, pixels.shape[0]),
+        transform=placement + axes.transData,
+    )
+
+
+def _draw_track(axes: Axes, track: Floats, *, labelled: bool = True) -> None:
     """A line where the positions follow one another, and dots for samples taken here and there."""
     if not len(track):
         return
@@ -117,6 +186,7 @@ def _draw_track(axes: Axes, track: Floats) -> None:
     if driven:
         track = np.insert(track, 1 + np.flatnonzero(steps > _JUMP * usual), np.nan, axis=0)
     style, size, label = (".-", 0.8, "track") if driven else (".", 3, "readings")
+    label = label if labelled else ""
     axes.plot(*track.T, style, color="navy", linewidth=0.6, markersize=size, label=label)
 
 
@@ -131,6 +201,10 @@ def _draw_predictions(mean: Axes, std: Axes, result: FitResult) -> None:
     label = "minimum" if result.minimize else "peak"
     (star,) = mean.plot(*result.peak.point, "*", mfc="red", mec="white", ms=15, label=label)
     star.set_clip_on(not mean.viewLim.padded(result.grid.resolution).contains(*result.peak.point))
+    if math.isfinite(radius := result.peak.radius):
+        circle = Circle(tuple(result.peak.point), radius, fill=False, color="white", linestyle="--")
+        circle.set(linewidth=0.9, label=f"{label}, at 95%", path_effects=[_OUTLINED])
+        mean.add_patch(circle)
     if result.suggested is not None and len(points := result.suggested.points):
         numbered = len(points) <= _MOST_NUMBERED
         std.plot(

@@ -8,22 +8,24 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ssp_explorer.arrays import Floats, inside
+from ssp_explorer.arrays import Bools, Floats, inside
 from ssp_explorer.formats.source import Source
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
-from ssp_explorer.mission.map_snapshot import real_anomalies, real_best
+from ssp_explorer.mission.map_snapshot import Answer, exceedance, real_anomalies, real_best
 from ssp_explorer.mission.workspaces import choose_workspace
 from ssp_explorer.model import FieldModel
+from ssp_explorer.model.floor_plan import Costmap
 from ssp_explorer.model.site import MARGIN, OUTWARD
 from ssp_explorer.planning import Best, NoGoal
+from ssp_explorer.planning.floor import Floor
 from ssp_explorer.planning.objectives import Objective
 from ssp_explorer.planning.seeking import summit
 from ssp_explorer.planning.sites import choose_sites
 from ssp_explorer.planning.terrain import Terrain
-from ssp_explorer.results.fit_result import Effects, FitResult, Predictions
+from ssp_explorer.results.fit_result import Building, Effects, FitResult, Predictions
 from ssp_explorer.results.spool import Spool
 from ssp_explorer.results.validation import held_out, validate
 from ssp_explorer.saved.timeline import Timeline
@@ -33,6 +35,7 @@ from ssp_explorer.settings import SPECS, SettingError, Settings
 BORDER = 0.02  # of the readings' longer extent, on every side
 THINNEST = 0.1  # the map's shorter extent over its longer one
 TRACK_POINTS = 5000
+CONTOUR_CELLS = 300  # to a side
 SMALLEST, LARGEST = 1e-36, 1e38  # sizes of values that a GeoTIFF's 32-bit floats hold
 
 OnProgress = Callable[[str, float], None]  # takes a stage's name, and the fraction that is done
@@ -44,6 +47,7 @@ def fit(
     *,
     title: str,
     model: FieldModel | None = None,
+    costmap: Costmap | None = None,
     cell_size: float | None = None,
     asked: tuple[Floats, bool] | None = None,
     suggestions: int = 0,
@@ -51,9 +55,10 @@ def fit(
 ) -> FitResult:
     """Read the source once, map it, and check the map on readings that are held out.
 
-    A `model` that already holds the readings is mapped as it is. `cell_size`, in metres, replaces
-    the setting `grid_size`. The field is also predicted at that many `suggestions` of where to
-    measure next, and at the `asked` (n, 2) positions, which come with whether they are in degrees.
+    A `model` that already holds the readings is mapped as it is; a new one gets the `costmap`.
+    `cell_size`, in metres, replaces the setting `grid_size`. The field is also predicted at that
+    many `suggestions` of where to measure next, and at the `asked` (n, 2) positions, which come
+    with whether they are in degrees.
     Raises a `ValueError` that is worded for the user.
     """
     with Spool() as spool:
@@ -65,10 +70,12 @@ def fit(
         reach = area.bounds + MARGIN * area.side * OUTWARD
         if model is None:
             model = _train(spool, area, reach, settings, progress, hold_out=False)
+            model.set_obstacles(costmap)
             _check_reached(model, spool)
             far = spool.count - model.readings - model.dropped
             dropped["far from the area or the other readings"] = far
         trial = _train(spool, area, reach, settings, progress, hold_out=True)
+        trial.set_obstacles(model.costmap)
     calibration = Calibration(settings)
     unseen = spool.sample[held_out(spool.sampled, spool.count)]
     validation = validate(trial, unseen, spool.sample.time, model, calibration)
@@ -78,26 +85,28 @@ def fit(
     track = spool.sample.position[inside(spool.sample.position, reach)]
     grid = _grid(area, settings.grid_size, cell_size)
     mean, variance = calibration.real(*model.predict_grid(grid.xs, grid.ys))
-    within, kernel = grid.within(area), model.hyperparameters
+    kernel, floor = model.hyperparameters, Floor.of(model, area)
+    mapped = floor.holds if floor else area.contains
+    within = mapped(grid.centres).reshape(mean.shape)
     if not within.any():
         raise ValueError("the area is too thin to hold a cell of the map: raise --grid-size")
+    chance = exceedance(model, settings, grid)
     asked_at = _in_metres(*asked, source.datum) if asked else None
     next_at = _suggest(model, workspace, track, suggestions, settings) if suggestions else None
     anomalies = real_anomalies(model, calibration)
     dropped += Counter(
         {"a wild spike": model.spikes - len(anomalies), "absurdly large": model.dropped}
     )
-    floor = f"; {floored:,} readings count as the log floor, {settings.log_floor:g}"
     return FitResult(
         title=title,
-        description=source.description + (floor if floored else ""),
+        description=source.description + _about_log_floor(floored, settings),
         quantity=source.name,
         units=settings.units,
         grid=grid,
         mean=np.where(within, mean, np.nan),
         std=np.where(within, np.sqrt(variance), np.nan),
         track=track[:: math.ceil(len(track) / TRACK_POINTS) or 1],
-        peak=real_best(_peak(model, area, grid, _sign(settings)), calibration),
+        peak=real_best(_peak(model, mapped, grid, _sign(settings)), calibration),
         length_scale=kernel.length_scale,
         noise=kernel.reading_variance**0.5,
         readings=model.readings - model.spikes,
@@ -110,6 +119,9 @@ def fit(
         validation=validation,
         asked=_predict(model, asked_at, calibration),
         suggested=_predict(model, next_at, calibration),
+        answer=Answer.of(model, settings, area, CONTOUR_CELLS),
+        exceedance=None if chance is None else np.where(within, chance, np.nan),
+        building=_building(floor, settings) if floor else None,
     )
 
 
@@ -124,6 +136,17 @@ def _read(source: Source, settings: Settings, spool: Spool, progress: OnProgress
         floored += int((readings.value <= floor).sum())
         progress("Reading", fraction)
     return floored
+
+
+def _about_log_floor(floored: int, settings: Settings) -> str:
+    """What the description says of that many readings at the floor of a log scale."""
+    if not floored:
+        return ""
+    note = f"; {floored:,} readings count as the log floor, {settings.log_floor:g}"
+    blind = (
+        settings.chosen_threshold is not None and settings.chosen_threshold <= settings.log_floor
+    )
+    return note + (", so they cannot be told from the threshold" if blind else "")
 
 
 def _check_usable(spool: Spool, source: Source) -> None:
@@ -188,6 +211,10 @@ def _effects(model: FieldModel) -> Effects:
     return Effects(kernel.drift, kernel.change, kernel.offset, kernel.heading, model.tiled)
 
 
+def _building(floor: Floor, settings: Settings) -> Building:
+    return Building(floor.obstacles, floor.unseen(), floor.openings(settings.clearance))
+
+
 def _grid(area: Area, size: int, cell_size: float | None) -> MapGrid:
     if cell_size:
         cells = math.ceil(np.diff(area.bounds).max() / cell_size)
@@ -199,13 +226,13 @@ def _sign(settings: Settings) -> float:
     return -1.0 if settings.minimize else 1.0
 
 
-def _peak(model: FieldModel, area: Area, grid: MapGrid, sign: float) -> Best:
-    """The best position in the area, even if no reading lies in it."""
-    if best := summit(model, sign, area.contains):
+def _peak(model: FieldModel, mapped: Callable[[Floats], Bools], grid: MapGrid, sign: float) -> Best:
+    """The best position on the ground that is mapped, even if no reading lies there."""
+    if best := summit(model, sign, mapped):
         return best
     mean, variance = (layer.ravel() for layer in model.predict_grid(grid.xs, grid.ys))
     std = np.sqrt(variance)
-    top = np.where(grid.within(area).ravel(), sign * mean - std, -np.inf).argmax()
+    top = np.where(mapped(grid.centres), sign * mean - std, -np.inf).argmax()
     return Best(grid.centres[top], float(mean[top]), float(std[top]))
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from ssp_explorer.arrays import Floats
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
-from ssp_explorer.planning import Best
+from ssp_explorer.mission.map_snapshot import Answer
+from ssp_explorer.planning import Best, Obstacles
+from ssp_explorer.planning.floor import UnseenFloor, left_unseen
 
 
 class Validation(NamedTuple):
@@ -42,6 +44,19 @@ class Effects(NamedTuple):
     tiled: bool = False
 
 
+class Building(NamedTuple):
+    """A costmap, and what is left unseen of it."""
+
+    obstacles: Obstacles
+    unseen: UnseenFloor
+    openings: Floats  # (n, 2), into unmapped space
+
+    @property
+    def warning(self) -> str:
+        """What is left unseen, in words; nothing if that is next to nothing."""
+        return left_unseen(self.unseen.area, self.unseen.floor, len(self.openings))
+
+
 @dataclass(frozen=True)
 class FitResult:
     """Values are in real units, and positions in metres. Users' text is in several fields."""
@@ -51,7 +66,7 @@ class FitResult:
     quantity: str
     units: str
     grid: MapGrid
-    mean: Floats  # (height, width), row = y; NaN outside the area
+    mean: Floats  # (height, width), row = y; NaN outside the area, and off a building's floor
     std: Floats  # of the field, without the sensor's noise
     track: Floats  # (k, 2), a few thousand positions at most, in the order recorded
     peak: Best  # the maximum, or with `minimize` the minimum
@@ -68,6 +83,9 @@ class FitResult:
     # (k, 3) x, y and value of readings that are neither confirmed nor refuted, the oddest first
     anomalies: Floats = field(default_factory=lambda: np.empty((0, 3)))
     effects: Effects = field(default_factory=Effects)
+    answer: Answer | None = None  # to a threshold
+    exceedance: Floats | None = None  # the chance of being beyond it, on the cells of `mean`
+    building: Building | None = None
 
     @property
     def beyond_peak(self) -> Floats | None:

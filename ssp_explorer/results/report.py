@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.formats.map_server import value_range
+from ssp_explorer.mission.map_snapshot import Answer
 from ssp_explorer.results.fit_result import FitResult, Validation
 from ssp_explorer.results.numbers import figures
 
@@ -39,6 +40,8 @@ def write_report(result: FitResult, path: Path) -> None:
         unconfirmed=_unconfirmed(result, low, high),
         learned=learned(result),
         figures=figures,
+        extent=extent,
+        radius=result.peak.radius if math.isfinite(result.peak.radius) else None,
         amount=partial(_amount, result),
         metres=partial(_metres, result),
         degrees=partial(_degrees, result),
@@ -92,6 +95,13 @@ def learned(result: FitResult) -> str:
     found += ["local tiles add fine detail"] if tiled else []
     found += ["the map is of the last reading's time"] if drift or change else []
     return "; ".join(found)
+
+
+def extent(answer: Answer) -> list[str]:
+    """The area beyond the threshold and the ends of its interval, as finely as that warrants."""
+    area, (low, high) = answer.excursion.area, answer.excursion.interval
+    least = 1e-6 * answer.excursion.ground  # less than a cell's doubt
+    return [figures(each * (each > least), 10 * (high - low)) for each in (area, low, high)]
 
 
 def _unconfirmed(result: FitResult, low: float, high: float) -> float | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import is_zipfile
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from ssp_explorer.formats.source import Source
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.model import FieldModel
+from ssp_explorer.model.floor_plan import Costmap
+from ssp_explorer.model.saved_costmap import restored_costmap
 from ssp_explorer.readings import Readings
 from ssp_explorer.results.recalibration import changes_calibration, recalibrate
 from ssp_explorer.saved import log
@@ -20,8 +23,17 @@ from ssp_explorer.saved.run import SavedRun, read_run, state_path
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
-_PRESENTATION = {"units", "minimize", "objective", "grid_size", "keep_out", "datum"}
+_PRESENTATION = {"units", "minimize", "objective", "threshold", "grid_size", "keep_out", "datum"}
 _AREAS = {"area", "area_latlon", "area_file"}
+
+
+class Input(NamedTuple):
+    """What a fit starts from. Only a saved run has a model or a costmap."""
+
+    source: Source
+    settings: Settings
+    model: FieldModel | None = None
+    costmap: Costmap | None = None
 
 
 def state_file(path: Path) -> Path | None:
@@ -30,7 +42,7 @@ def state_file(path: Path) -> Path | None:
     return path if path.is_file() and (path.suffix == ".npz" or is_zipfile(path)) else None
 
 
-def open_run(path: Path, given: Mapping[str, object]) -> tuple[Source, Settings, FieldModel | None]:
+def open_run(path: Path, given: Mapping[str, object]) -> Input:
     """The run's readings, its settings under those `given`, and the model that the node made.
 
     There is no model if the readings must be fitted anew: if the run had no area, or if the given
@@ -38,7 +50,7 @@ def open_run(path: Path, given: Mapping[str, object]) -> tuple[Source, Settings,
     """
     try:
         run = read_run(path)
-        saved = _settings(run.record, {})
+        saved, costmap = _settings(run.record, {}), restored_costmap(run.state.model or {})
     except (LookupError, TypeError) as error:
         raise ValueError(f"cannot use '{path}' as a saved run: it is damaged ({error!r})") from None
     except ValueError as error:
@@ -50,11 +62,11 @@ def open_run(path: Path, given: Mapping[str, object]) -> tuple[Source, Settings,
     if changes_calibration(saved, settings):
         source.batches = recalibrate(source.batches, saved, settings, source.dropped)
     if refit:
-        return source, settings, None
+        return Input(source, settings, None, costmap)
     model = FieldModel.of_run(run)
     if not model.readings:
         raise ValueError(f"the run in '{path}' has no readings")
-    return source, settings, model
+    return Input(source, settings, model, costmap)
 
 
 def _settings(record: Record, given: Mapping[str, object]) -> Settings:

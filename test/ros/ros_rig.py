@@ -34,6 +34,7 @@ OUTPUTS = {
     "mean": OccupancyGrid,
     "variance": OccupancyGrid,
     "acquisition": OccupancyGrid,
+    "exceedance": OccupancyGrid,
     "scale": DiagnosticArray,
     "markers": MarkerArray,
     "plan": PathMessage,

@@ -1,20 +1,24 @@
 """The cloud, the markers and the mask's topics."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from nav_msgs.msg import OccupancyGrid
 from ros_rig import AREA, PATIENT, point_of
 from sensor_msgs.msg import PointCloud2, Temperature
+from shapely.geometry import MultiPolygon, box
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker
 
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
-from ssp_explorer.mission.map_snapshot import MapSnapshot
+from ssp_explorer.mission.map_snapshot import Answer, MapSnapshot
 from ssp_explorer.planning import Area, Best
+from ssp_explorer.planning.excursion import Excursion
 from ssp_explorer.ros.clouds import POINT, encode_cloud
+from ssp_explorer.ros.grids import grid_message
 from ssp_explorer.ros.outputs.markers import map_markers
 from ssp_explorer.ros.outputs.publishers import LATCHED, MapTopics
 
@@ -59,6 +63,48 @@ def test_markers_have_units_and_replace_all_earlier_ones():
     assert [label.text for label in labels] == ["anomaly[ppm]=90", "anomaly[ppm]=-7"]
     assert all(abs(point.x) + abs(point.y) <= 2 for m in markers for point in m.points)
     assert map_markers(Header(), None, ranges, "", (), None).markers == [clear]
+
+
+def test_markers_show_the_contour_its_area_and_the_radius_of_the_best_place():
+    patch = box(FAR, FAR, FAR + 1, FAR + 1)
+    contour = MultiPolygon([patch.difference(patch.buffer(-0.25))])
+    answer = Answer(7.5, True, Excursion(0.7512, (0.7, 0.8123), 1.0, contour))
+    shown = replace(maps(), answer=answer, best=Best(np.array([FAR, FAR]), 3.0, 0.5, 0.4))
+    markers = map_markers(Header(), shown, {"exceedance": (0, 1)}, "ppm", (), None).markers
+    texts = {marker.text for marker in markers if marker.ns == "legend"}
+    assert {"exceedance=1", "below[ppm]=7.5\narea[m^2]=0.75\n95%=0.70..0.81"} <= texts
+    rings = [marker.points for marker in markers if marker.ns == "contour"]
+    assert [max(point.x for point in ring) for ring in rings] == [1, 0.5]
+    assert all(ring[0] == ring[-1] for ring in rings)
+    (circle,) = (m for m in markers if m.ns == "best" and m.type == Marker.LINE_STRIP)
+    assert [np.hypot(p.x, p.y) for p in circle.points] == pytest.approx([0.4] * len(circle.points))
+
+
+def test_a_threshold_is_answered_live_and_unseen_floor_is_told_at_the_end(rig, robot):
+    cells = np.zeros((10, 10), np.int8)
+    cells[5:] = -1
+    costmap = grid_message(Header(frame_id="map"), MapGrid((0.0, 0.0), 1.0, 10, 10), cells)
+    rig.node.create_publisher(OccupancyGrid, "costmap", LATCHED).publish(costmap)
+    rig.start(area=[0, 0, 10, 10], units="K", **PATIENT)
+    rig.wait(lambda: rig.count("mapped_readings") and rig.count("floor_area"))
+    assert "best_radius" in rig.figures and not rig.heard["exceedance"]
+
+    rig.set(threshold=-1000.0)
+    assert (
+        rig.latest_map("exceedance")[2] == pytest.approx(1)
+        and 98 in rig.heard["exceedance"][0].data
+    )
+    rig.wait(lambda: rig.count("threshold_area") and rig.markers("contour"))
+    for key in ("threshold_area_low", "threshold_area", "threshold_area_high", "floor_area"):
+        assert rig.count(key) == pytest.approx(50, abs=0.1)
+
+    rig.set(threshold="auto")
+    rig.wait(lambda: set(rig.heard["exceedance"][-1].data) == {-1} and not rig.markers("contour"))
+    rig.wait(lambda: "threshold_area" not in rig.figures)
+    rig.set(budget=0.01)
+    robot.position = (1.2, 1.0)
+    rig.wait(lambda: "of 50 m^2 of known floor" in rig.status.message)
+    assert rig.figures["state"] == "finished"
 
 
 def test_the_filter_info_names_the_mask(rig):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Mapping
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ssp_explorer.mission.state_machine import State, StateMachine
+from ssp_explorer.planning.floor import left_unseen
 
 _PUBLISH_EVERY = 1.0  # seconds
 _WARN_EVERY = 30.0  # seconds between repeats of one warning
@@ -21,6 +23,12 @@ def _summarise(machine: StateMachine) -> str:
     return f"{machine.state.value}: {machine.reason}"
 
 
+def _unseen(figures: Mapping[str, Any]) -> str:
+    """What the mission has left unseen of a building, if anything."""
+    keys = "unseen_floor_area", "floor_area", "frontiers"
+    return left_unseen(*(figures[key] for key in keys)) if keys[0] in figures else ""
+
+
 class Diagnostics:
     """One status: the mission's state, any problems, and counters."""
 
@@ -29,7 +37,7 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._started = time.monotonic()
         self._published = -math.inf
-        self._summary = ""
+        self._summary = self._unseen = ""
         self._warned: dict[str, float] = {}
 
     def due(self, machine: StateMachine) -> bool:
@@ -42,6 +50,8 @@ class Diagnostics:
     ) -> None:
         """Publish the status. `error` says that a problem will not go away by itself."""
         progress, summary = machine.progress, _summarise(machine)
+        unseen = _unseen(figures) if machine.state is State.FINISHED else ""
+        remarks = [text for text in (*problems, unseen) if text and text != machine.reason]
         level = DiagnosticStatus.OK
         if problems or machine.state in _TROUBLED:
             level = DiagnosticStatus.ERROR if error or machine.overdue else DiagnosticStatus.WARN
@@ -61,14 +71,16 @@ class Diagnostics:
             level=level,
             name=f"{self._node.get_name()}: mission",
             hardware_id=self._node.get_fully_qualified_name(),
-            message="; ".join([summary, *(text for text in problems if text != machine.reason)]),
+            message="; ".join([summary, *remarks]),
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
         message = DiagnosticArray(status=[status])
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
         self._log(machine.state, summary, problems)
-        self._summary, self._published = summary, time.monotonic()
+        if unseen and not self._unseen:
+            self._node.get_logger().warning(unseen)
+        self._summary, self._unseen, self._published = summary, unseen, time.monotonic()
 
     def _log(self, state: State, summary: str, problems: list[str]) -> None:
         logger, now = self._node.get_logger(), time.monotonic()

@@ -1,7 +1,8 @@
-"""RViz markers: outlines, the route, home, the best place, anomalies, a legend and why it ended."""
+"""RViz markers: outlines, the contour, the route, places of note, a legend and why it ended."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 
 from geometry_msgs.msg import Point
@@ -10,10 +11,11 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ssp_explorer.arrays import Point as Place
 from ssp_explorer.geometry.area import Area
-from ssp_explorer.mission.map_snapshot import MapSnapshot
+from ssp_explorer.mission.map_snapshot import Answer, MapSnapshot
 
 _TEXT_HEIGHT = 0.03  # of the area's longer side
 _LETTER_WIDTH = 0.5  # of the text's height, on average
+_CIRCLE = 48  # corners
 _LABELLED = 10  # anomalies
 
 
@@ -47,6 +49,10 @@ def map_markers(
         width = _LETTER_WIDTH * size * max(map(len, text.split("\n")))
         centre = (x_max + 3 * size + width / 2, y)
         markers.append(_label(header, "legend", 1 + end, centre, text, size))
+    if maps.answer:
+        markers += _contour(header, maps.answer, size)
+        below = ((x_min + x_max) / 2, y_min - 2 * size)
+        markers.append(_label(header, "legend", 3, below, _extent(maps.answer, units), size))
     for index, zone in enumerate(maps.workspace.zones):
         markers.append(_outline(header, "keep_out", index, zone, size))
         markers[-1].color = ColorRGBA(r=1.0, g=0.6, a=1.0)
@@ -62,6 +68,8 @@ def map_markers(
         x, y = best.point.tolist()
         text = _entry("best", best.value, units) + f"\nstd={best.std:.2g}"
         markers += _place(header, "best", Marker.SPHERE, (x, y), text, size)
+        if 0 < best.radius < math.inf:
+            markers.append(_circle(header, "best", 2, (x, y), best.radius, size))
     markers += _anomalies(header, maps.anomalies.tolist(), units, size)
     if finish_reason:
         above = ((x_min + x_max) / 2, y_max + 2 * size)
@@ -71,8 +79,41 @@ def map_markers(
 
 def _entry(layer: str, value: float, units: str) -> str:
     """It has no spaces, which RViz draws over half a metre wide at any text height."""
-    label = {"variance": units and f"({units})^2", "acquisition": ""}.get(layer, units)
+    label = {"variance": units and f"({units})^2", "acquisition": "", "exceedance": ""}.get(
+        layer, units
+    )
     return f"{layer}[{label}]={value:.6g}" if label else f"{layer}={value:.6g}"
+
+
+def _extent(answer: Answer, units: str) -> str:
+    area, (low, high) = answer.excursion.area, answer.excursion.interval
+    decimals = min(max(0, 1 - math.floor(math.log10(high - low or 1.0))), 3)
+    found, first, last = (f"{each:.{decimals}f}" for each in (area, low, high))
+    limit = _entry(answer.side, answer.threshold, units)
+    return f"{limit}\narea[m^2]={found}\n95%={first}..{last}"
+
+
+def _contour(header: Header, answer: Answer, size: float) -> list[Marker]:
+    """A line round each patch of the ground beyond the threshold, and round each hole in one."""
+    patches = answer.excursion.contour.geoms
+    rings = [ring for patch in patches for ring in (patch.exterior, *patch.interiors)]
+    lines = [
+        _line(header, "contour", index, Marker.LINE_STRIP, [(x, y) for x, y, *_ in ring.coords])
+        for index, ring in enumerate(rings)
+    ]
+    for line in lines:
+        line.scale.x, line.color = size / 6, ColorRGBA(g=1.0, b=1.0, a=1.0)
+    return lines
+
+
+def _circle(
+    header: Header, group: str, index: int, at: Place, radius: float, size: float
+) -> Marker:
+    angles = [math.tau * step / _CIRCLE for step in range(_CIRCLE + 1)]
+    circle = _marker(header, group, index, Marker.LINE_STRIP, at)
+    circle.points = [Point(x=radius * math.cos(a), y=radius * math.sin(a)) for a in angles]
+    circle.scale.x = size / 10
+    return circle
 
 
 def _anomalies(header: Header, rows: list[list[float]], units: str, size: float) -> list[Marker]:

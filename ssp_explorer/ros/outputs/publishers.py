@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid, Path
@@ -17,13 +18,13 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from ssp_explorer.arrays import Point
-from ssp_explorer.formats.map_server import value_range
+from ssp_explorer.arrays import Floats, Point
+from ssp_explorer.formats.map_server import to_levels, value_range
 from ssp_explorer.geometry.workspace import AreaSource
 from ssp_explorer.mission.map_snapshot import LAYERS, MapSnapshot
 from ssp_explorer.ros.clouds import encode_cloud
 from ssp_explorer.ros.endpoints import advertise
-from ssp_explorer.ros.grids import encode_grid, encode_scale, grid_message
+from ssp_explorer.ros.grids import encode_scale, grid_message
 from ssp_explorer.ros.outputs.followers import Followers
 from ssp_explorer.ros.outputs.height import HeldHeight
 from ssp_explorer.ros.outputs.keepout import KeepOutMask
@@ -36,6 +37,11 @@ _REPEAT_EVERY = 2.0  # seconds; RViz subscribes volatile by default and misses l
 
 def _header(node: Node, frame: str) -> Header:
     return Header(stamp=node.get_clock().now().to_msg(), frame_id=frame)
+
+
+def _range(layer: str, values: Floats) -> tuple[float, float]:
+    """The values at the ends of a layer's scale. Those of a chance are fixed."""
+    return (0.0, 1.0) if layer == "exceedance" else value_range(values)
 
 
 class WaypointTopic:
@@ -150,10 +156,15 @@ class MapTopics:
 
     def _publish_maps(self, maps: MapSnapshot) -> None:
         header = _header(self._node, self._frame)
-        self.ranges = {name: value_range(values) for name, values in maps.layers.items()}
-        self._publishers["scale"].publish(encode_scale(header, self.ranges))
-        for name, values in maps.layers.items():
-            self._publishers[name].publish(encode_grid(header, maps.grid, values))
+        # A layer that has gone is blanked, or its last grid would stay latched and on show.
+        blank = np.full((maps.grid.height, maps.grid.width), np.nan)
+        layers = dict.fromkeys(self.ranges, blank) | maps.layers
+        ranges = {name: _range(name, values) for name, values in layers.items()}
+        self.ranges = {name: ranges[name] for name in maps.layers}
+        self._publishers["scale"].publish(encode_scale(header, ranges))
+        for name, values in layers.items():
+            levels = to_levels(np.append(ranges[name], values))[2:].reshape(values.shape)
+            self._publishers[name].publish(grid_message(header, maps.grid, levels))
         # Once begun it goes on, or the next listener would be handed an old cloud.
         self._cloud_wanted |= self._publishers["cloud"].get_subscription_count() > 0
         if self._cloud_wanted:
