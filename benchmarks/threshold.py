@@ -1,10 +1,17 @@
 """How often the 95% interval of the area above a threshold holds the truth, and how wide it is."""
 
+import argparse
+import time
+
 import numpy as np
 
+from benchmarks import protocol
+from benchmarks.fields import fields
+from benchmarks.planner import print_table
 from ssp_explorer import Explorer, FieldModel
 from ssp_explorer.arrays import Floats
 from ssp_explorer.planning import Area, Obstacles, routes
+from ssp_explorer.planning.excursion import excursion
 from ssp_explorer.sim import Field
 from ssp_explorer.sim.baselines import lawnmower
 

@@ -88,6 +88,6 @@ def test_a_run_keeps_its_threshold_and_its_floor(fit, tmp_path, options):
     assert area_in(said) == pytest.approx(DISC / 2, rel=0.05)
     assert area_in(said) == pytest.approx(live["threshold_area"], rel=0.02)
     unseen = float(re.search(r"never came near ([\d,]+) of", said)[1].replace(",", ""))
-    assert unseen == pytest.approx(62 * (100 - track[:, 1].max() - 5), rel=0.06)
+    assert unseen == pytest.approx(62 * (100 - track[track[:, 0] > 30, 1].max() - 5), rel=0.06)
     assert unseen == pytest.approx(live["unseen_floor_area"], abs=1)
     assert "1 opening leads into unmapped space" in (tmp_path / "out/report.html").read_text()

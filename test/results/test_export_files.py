@@ -27,6 +27,9 @@ def no_picture(monkeypatch):
     monkeypatch.setattr(exporting, "write_report", lambda f, path: path.write_text(f.title))
 
 
+PLAIN = [name for name in NAMES if name not in ("exceedance.tif", "contour.geojson")]
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
@@ -42,8 +45,8 @@ def with_predictions(result):
 def test_the_arrays_load_without_pickle(tmp_path):
     result = with_predictions(hill(datum=SYDNEY))
     folder = tmp_path / "new" / "folder"
-    assert export(result, folder) == [folder / name for name in NAMES]
-    assert set(os.listdir(folder)) == set(NAMES)
+    assert export(result, folder) == [folder / name for name in PLAIN]
+    assert set(os.listdir(folder)) == set(PLAIN)
     with np.load(folder / "map.npz", allow_pickle=False) as saved:
         np.testing.assert_array_equal(saved["mean"], result.mean)
         np.testing.assert_array_equal(saved["std"], result.std)
@@ -115,7 +118,7 @@ def test_our_stale_places_go_and_other_files_stay(tmp_path):
     export(with_predictions(hill(datum=SYDNEY)), tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
     export(hill(), tmp_path)
-    assert set(contents(tmp_path)) == {*NAMES, "notes.txt"} - {"at.csv", "next.csv"}
+    assert set(contents(tmp_path)) == {*PLAIN, "notes.txt"} - {"at.csv", "next.csv"}
     (tmp_path / "at.csv").write_text("x,y\n1,2\n")
     export(hill(), tmp_path)
     assert (tmp_path / "at.csv").read_text() == "x,y\n1,2\n"
