@@ -6,28 +6,39 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssp_explorer.arrays import Floats, Grid, as_floats, as_points, as_position, finite, positive
+from ssp_explorer.arrays import (
+    Floats,
+    Grid,
+    as_floats,
+    as_points,
+    as_position,
+    finite,
+    positive,
+    whole,
+)
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
-from ssp_explorer.planning.arrivals import Arrivals
 from ssp_explorer.planning.errors import NoGoal
 from ssp_explorer.planning.frontiers import Frontiers
 from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.legs import Legs
+from ssp_explorer.planning.legs import Legs, Stretch
 from ssp_explorer.planning.objectives import OBJECTIVES, Objective
 from ssp_explorer.planning.obstacles import Obstacles
+from ssp_explorer.planning.odometry import Odometry
+from ssp_explorer.planning.pilot import Pilot
 from ssp_explorer.planning.seeking import Best, summit
 from ssp_explorer.planning.sites import Sites
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
+from ssp_explorer.planning.steering import Steering
 from ssp_explorer.planning.strategy import PLACES, Strategy
 from ssp_explorer.planning.surroundings import Surroundings
 from ssp_explorer.planning.track import Track
 from ssp_explorer.planning.unseen import Unseen
 
 SPENT, TIME_UP = "the budget is spent", "the time is up"
+SAMPLED, TARGET_MET = "the samples are taken", "the uncertainty target is met"
 ATTEMPTS = 4  # goals to try in one decision, where the way to each is barred
-ARRIVED = 1 / 8  # sides from a goal, at most, at which a robot may think that it is there
 REVISED = 0.15  # of the distance left; a budget that has moved by more calls for a new plan
 STRETCH = 1.0  # sides, at most, of a stretch that has several legs
 SCORED = 100, 2000  # readings to a side, and in all, by which a trajectory is scored
@@ -80,14 +91,12 @@ class Explorer:
             raise ValueError("the objective 'threshold' needs a threshold")
         if time_limit is not None and speed is None:
             raise ValueError("time_limit needs a speed, in metres a second")
-        if samples is not None and positive(samples, "samples") % 1:
-            raise ValueError(f"samples must be a whole number, got {samples!r}")
         self.objective, self.minimize, self.return_home = objective, minimize, return_home
         self.threshold = None if threshold is None else finite(threshold, "threshold")
         self.budget, self.time_limit = _limit(budget, "budget"), _limit(time_limit, "time_limit")
-        self.samples = samples
+        self.samples = None if samples is None else whole(samples, "samples")
         self.speed, self.turn_rate = _limit(speed, "speed"), _limit(turn_rate, "turn_rate")
-        self.turning_radius = turning_radius and positive(turning_radius, "turning_radius")
+        self.turning_radius = _not_negative(turning_radius, "turning_radius")
         self.target_uncertainty = target_uncertainty and positive(
             target_uncertainty, "target_uncertainty"
         )
@@ -108,15 +117,12 @@ class Explorer:
         self._track = Track(self.model)
         self._strategy = Strategy(self.model, self._track, seed)
         self._sites = Sites(self.model, self._track)
-        self._visit: Floats = np.empty((0, 2))  # the site, and those that are to follow it
-        self._sampled_before = 0  # when that site was chosen
         self._frontiers = Frontiers(self._surroundings)
-        self._arrivals = Arrivals()
+        self._odometry = Odometry()
+        self._straight, self._steering = Pilot(self._surroundings), Steering(self._surroundings)
         self._rule = MutualInformationRule()
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
         self._terms: tuple[object, ...] = ()  # under which the last goal was chosen
-        self._stretch: Floats = np.empty((0, 2))  # that was handed out, from the robot on
-        self._heading: float | None = None
         self._planned_end = np.inf  # metres travelled at which the plan was to end
         self.curiosity = curiosity
 
@@ -154,6 +160,7 @@ class Explorer:
         """Plan and map around these from now on, in place of any earlier ones."""
         self._surroundings.update(obstacles)
         self.model.set_obstacles(obstacles)
+        self._steering.obstacles = obstacles
 
     def observe(
         self,
@@ -166,8 +173,8 @@ class Explorer:
         self.model.update(points, values, times, source)
         places = as_points(points, finite=False)
         self._track.note_blind(places[np.isnan(as_floats(values, "values")).ravel()])
-        if self._at_site(places):
-            self.sampled += 1
+        if self.site is not None and self._sites.chosen_after == self.sampled:
+            self.sampled += self._odometry.reached(self.site, places, self.area.side)
         self.model.refresh()
 
     def avoid(self, points: ArrayLike, radius: float) -> None:
@@ -191,10 +198,9 @@ class Explorer:
         if (stretch := self._decide(legs)) is None:
             return None
         if self.site is not None:
-            way = self.plan[: (self.plan == self.site).all(axis=1).argmax() + 1]
-            stretch = np.vstack([routes.subdivided(way, min(self.max_leg, 1e300))[:-1], self.site])
+            stretch = stretch.to_goal(self.max_leg)
         elif not (self.turning_radius or self._objective.seeks):
-            stretch = legs.continued(stretch, self.plan, STRETCH * legs.ground.side)
+            stretch = legs.continued(stretch, STRETCH * legs.ground.side)
         return self._hand_out(stretch)
 
     def next_waypoint(self, position: ArrayLike, travelled: float | None = None) -> Floats | None:
@@ -246,17 +252,13 @@ class Explorer:
         return Objective(self.curiosity, -1.0 if self.minimize else 1.0, threshold)
 
     @property
+    def _pilot(self) -> Pilot | Steering:
+        return self._steering if self.turning_radius else self._straight
+
+    @property
     def _reach(self) -> float:
         """The metres that the time allows, if the robot never turns."""
         return np.inf if self.speed == np.inf else (self.time_limit - self.elapsed) * self.speed
-
-    def _at_site(self, places: Floats) -> bool:
-        """Whether readings at the (n, 2) places are the first at the site that was handed out."""
-        site, stretch = self.site, self._stretch
-        if site is None or self.sampled != self._sampled_before or (stretch[-1] != site).any():
-            return False
-        near = min(ARRIVED * self.area.side, float(np.linalg.norm(site - stretch[0])))
-        return not (np.linalg.norm(places - site, axis=1) >= near).all()
 
     def _ground(self, here: Floats) -> Ground:
         return self._surroundings.ground(self.area, here, known_only=self.known_only)
@@ -265,19 +267,20 @@ class Explorer:
         self, here: Floats, heading: float | None, elapsed: float | None, travelled: float | None
     ) -> Legs:
         """Account for what was driven since the last call, and see what that leaves."""
-        ground, driven = self._ground(here), routes.driven_to(self._stretch, here)
-        metres = routes.length_of(driven[:-1]) + ground.driven(*driven[-2:])
-        metres = metres if travelled is None else finite(travelled, "travelled") - self.travelled
-        seconds = metres / self.speed + routes.turning_of(driven, self._heading) / self.turn_rate
-        self.elapsed = self.elapsed + seconds if elapsed is None else finite(elapsed, "elapsed")
+        heading = None if heading is None else finite(heading, "heading")
+        elapsed = None if elapsed is None else _not_negative(elapsed, "elapsed")
+        travelled = None if travelled is None else _not_negative(travelled, "travelled")
+        ground = self._ground(here)
+        driven = self._odometry.note(ground, here, heading, self.home_within)
+        metres = driven.metres if travelled is None else travelled - self.travelled
+        seconds = metres / self.speed + driven.radians / self.turn_rate
+        self.elapsed = self.elapsed + seconds if elapsed is None else elapsed
         self.travelled += metres
-        self._heading = routes.final_heading(driven, self._heading)
-        self._heading = self._heading if heading is None else finite(heading, "heading")
-        self._track.extend(driven, self.travelled)
-        self._arrivals.note(here, min(ARRIVED * self.area.side, self.home_within))
+        self._track.extend(driven.corners, self.travelled)
+        self._track.last_stretch = driven.covered
         self._strategy.account(metres, self.curiosity, ground.side)
         self.home = here if self.home is None else self.home
-        self.plan = self._stretch = here[None]
+        self.plan = here[None]
         legs = self._legs(ground, here)
         # An area that follows the known free space changes too often to drop the route for.
         terms = self._objective, self.return_home, self.known_only or self.area
@@ -296,11 +299,12 @@ class Explorer:
         )
         reach, span = self._surroundings.window(here)
         shortest = min(self.min_leg or ground.side / 50, self.max_leg / 3, reach / 3)
-        longest, tolerance = min(self.max_leg, span), self._arrivals.tolerance
+        longest, tolerance = min(self.max_leg, span), self._odometry.tolerance
         shortest = max(shortest, min(2 * tolerance, longest / 2, reach / 2))
         left = self.budget - self.travelled
         # Turning costs time, and no distance.
-        timed = self.speed < np.inf and self._reach <= 2 * left
+        turning = self.speed / self.turn_rate if self.speed < np.inf else 0.0
+        timed = self._reach <= 2 * left + 4 * np.pi * turning
         return Legs(
             ground,
             here,
@@ -310,38 +314,47 @@ class Explorer:
             longest,
             *self._avoided,
             tolerance,
-            self._heading,
-            self.speed / self.turn_rate if timed else 0.0,
+            self._odometry.heading,
+            turning if timed else 0.0,
             self.turning_radius,
         )
 
-    def _decide(self, legs: Legs) -> Floats | None:
-        """The next stretch, from the robot on. It explores while it can, and then goes home."""
-        spent = TIME_UP if self._reach < self.budget - self.travelled else SPENT
-        if not self.finished and self.samples and self.sampled >= self.samples:
-            self.finished = "the samples are taken"
-        if not self.finished and legs.spare < legs.shortest:
-            self.finished = spent
-        for _ in range(0 if self.finished else ATTEMPTS):
-            unseen = self._unseen(legs)
-            if unseen and not len(unseen.places):
-                self.finished = "the uncertainty target is met"
-                break
-            wanted, *later = self._choose(legs, unseen)
-            if (way := legs.ground.way(legs.here, wanted)) is not None:
-                part = legs.affordable(way)
-                if np.linalg.norm(part[-1] - legs.here) < legs.shortest:
-                    self.finished = spent
-                    break
-                if (stretch := self._set_out(legs, part, later if part is way else [])) is not None:
-                    self.site = part[-1] if self.samples else None
-                    return stretch
-            avoided = np.vstack([legs.avoided, wanted])
-            legs = replace(legs, avoided=avoided, radius=max(legs.radius, legs.shortest))
-        self.site = None
-        if not self.finished:
+    def _decide(self, legs: Legs) -> Stretch | None:
+        """The next stretch. The robot explores while it can, and then goes home."""
+        stretch = None if self.finished else self._explore(legs)
+        self.site = stretch.goal if stretch and self.samples else None
+        return stretch or self._go_home(legs)
+
+    def _explore(self, legs: Legs) -> Stretch | None:
+        """A stretch towards the place that is wanted most, or None once the mission is finished."""
+        if self.samples and self.sampled >= self.samples:
+            self.finished = SAMPLED
+        elif (unseen := self._unseen(legs)) and not len(unseen.places):
+            self.finished = TARGET_MET
+        elif not legs.spent and (stretch := self._set_out(legs, unseen)):
+            return stretch
+        else:
+            self.finished = TIME_UP if self._reach < self.budget - self.travelled else SPENT
+        return None
+
+    def _set_out(self, legs: Legs, unseen: Unseen | None) -> Stretch | None:
+        """A stretch to the most wanted place that has a way to it, if the budget allows one."""
+        for _ in range(ATTEMPTS):
+            wanted = self._choose(legs, unseen)
+            try:
+                return self._towards(legs, wanted)
+            except NoGoal as error:
+                barred, legs = error, legs.avoiding(wanted[0])
+        raise barred
+
+    def _towards(self, legs: Legs, wanted: Floats) -> Stretch | None:
+        """The first stretch to the (k, 2) places, if the budget allows one."""
+        if (way := legs.ground.way(legs.here, wanted[0])) is None:
             raise NoGoal("every way ahead is being avoided or has no free ground")
-        return None if legs.home is None else self._go_home(legs, legs.home)
+        # A curve may cut any corner but one that a reading must be taken on.
+        exact = (wanted[:, None] == self.model.anomalies[:, :2]).all(axis=2).any(axis=1)
+        exact |= bool(self.samples)
+        return self._pilot.towards(legs, way, wanted[1:], exact)
 
     def _unseen(self, legs: Legs) -> Unseen | None:
         """What is left to look at, once the model thinks that the uncertainty target is met."""
@@ -354,7 +367,7 @@ class Explorer:
     def _choose(self, legs: Legs, unseen: Unseen | None) -> Floats:
         """The next goal and any that would follow it, as (k, 2). Unseen ground comes first."""
         if self.samples:
-            return self._next_sites(legs, self.samples)
+            return self._sites.ahead(legs, self._objective, self.sampled, self.samples)
         if unseen and unseen.few:
             return unseen.goal()[None]
         if unseen or self.objective != "ssp_mi":
@@ -367,41 +380,25 @@ class Explorer:
         mean, variance = self.model.predict(goals)
         return goals[[self._rule.choose(self._objective.sign * mean, variance)]]
 
-    def _next_sites(self, legs: Legs, samples: int) -> Floats:
-        """The site that the robot is on its way to, or else a new one, and those after it."""
-        site, taken = self._visit[:1], self.sampled != self._sampled_before
-        if taken or not (legs.usable(site) & legs.ground.free(site)).any():
-            self._visit = self._sites.ahead(legs, self._objective, self.sampled, int(samples))
-            self._sampled_before = self.sampled
-        return self._visit
+    def _hand_out(self, stretch: Stretch) -> Floats:
+        self._odometry.stretch, self.plan = stretch, stretch.plan
+        return stretch.points[1:].copy()
 
-    def _set_out(self, legs: Legs, way: Floats, later: list[Floats]) -> Floats | None:
-        """The first stretch of the way, if there is one. Every goal passes here."""
-        self.plan, ground = np.vstack([way, *later]), legs.ground
-        for stops in legs.stops(way):
-            stops = self._surroundings.within_grid(stops, legs.here)[::-1]
-            for allows in (ground.detours.roomy, ground.workspace.allows):
-                for stop in stops:
-                    if allows(legs.here, stop)[0]:
-                        return np.array([legs.here, stop])
+    def _go_home(self, legs: Legs) -> Stretch | None:
+        if (home := legs.home) is None:
+            return None
+        near = max(legs.shortest / 2, 1.25 * legs.tolerance)
+        if legs.ground.distances(home[None], legs.here[None])[0, 0] > min(near, self.home_within):
+            return self._pilot.homeward(legs, home)
+        if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
+            raise NoGoal("there is no way home")
         return None
 
-    def _hand_out(self, stretch: Floats) -> Floats:
-        self._stretch, self._arrivals.goal = stretch, stretch[-1]
-        return stretch[1:].copy()
 
-    def _go_home(self, legs: Legs, home: Floats) -> Floats | None:
-        near = max(legs.shortest / 2, 1.25 * legs.tolerance)
-        if self.distance_home(legs.here) <= min(near, self.home_within):
-            self.plan = legs.here[None]
-            if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
-                raise NoGoal("there is no way home")
-            return None
-        if (way := legs.ground.way(legs.here, home)) is not None:
-            for attempt in (legs, replace(legs, avoided=np.empty((0, 2)), shortest=0.0)):
-                if (stretch := self._set_out(attempt, way, [])) is not None:
-                    return stretch
-        raise NoGoal("the way home has no free ground")
+def _not_negative(value: float, name: str) -> float:
+    if finite(value, name) < 0:
+        raise ValueError(f"{name} must not be negative, got {value!r}")
+    return float(value)
 
 
 def _limit(value: float | None, name: str) -> float:

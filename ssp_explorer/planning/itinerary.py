@@ -66,12 +66,12 @@ class Itinerary:
         self._errand -= int(count)
 
     def _drop_passed(self, legs: Legs) -> None:
-        """Drop the corners that the robot has passed. One with a turning radius cuts them."""
+        """Drop the corners that the robot has passed."""
         if not len(self.corners):
             return
         offered = self.corners[: self._offered + 1]
         self._drop(np.linalg.norm(offered - legs.here, axis=1).argmin())
-        reach = max(REACHED * legs.ground.side, 2 * legs.turning_radius)
+        reach = REACHED * legs.ground.side
         passed = routes.distances_to(self._track.last_stretch, self.corners) < reach
         if len(self._track.last_stretch) <= 2:  # It was sent to one corner only.
             passed[1:] = False

@@ -1,5 +1,6 @@
 """From a place that is wanted to a goal that is affordable, and safe to hand to a navigator."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,32 @@ from ssp_explorer.planning.ground import Ground
 
 STOPS = 100  # on a way
 BEARINGS = 48  # in which a step round a corner is tried
-HOME_MARGIN = 1.1  # on the distance home, where the way there is not straight
+HOME_MARGIN = 1.1  # on the way home, where it is only estimated or a navigator chooses it
+DETOUR_MARGIN = 1.04  # on a way home with corners, since it is planned afresh from each
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """(k, 2) `points` to drive, and the `plan` that they begin. Both start at the robot."""
+
+    points: Floats
+    plan: Floats
+    goal: Floats  # where it leads, which may take more stretches
+    covers: Floats | None = None  # the corners that a curve stands for
+    heading: float | None = None  # at a curve's end
+
+    @staticmethod
+    def standing(here: Floats) -> "Stretch":
+        """That of a robot with nowhere to go."""
+        return Stretch(here[None], here[None], here)
+
+    def to_goal(self, longest: float) -> "Stretch":
+        """The same as far as its goal, in legs no longer than `longest`."""
+        way = self.plan[: (self.plan == self.goal).all(axis=1).argmax() + 1]
+        if self.covers is not None:
+            return self
+        way = routes.subdivided(way, min(longest, routes.length_of(way)))
+        return replace(self, points=np.vstack([way[:-1], self.goal]))
 
 
 @dataclass(frozen=True)
@@ -34,7 +60,11 @@ class Legs:
 
     def cost(self, route: Floats) -> float:
         """What (k, 2) corners from `here` take of `left`."""
-        return routes.length_of(route) + self.turning * routes.turning_of(route, self.heading)
+        return float(self.costs(route)[-1])
+
+    def costs(self, route: Floats) -> Floats:
+        """What the route has taken of `left`, at each of its corners."""
+        return routes.mileposts(route) + self.turning * routes.turned_by(route, self.heading)
 
     def avoids(self, goals: Floats) -> Bools:
         """Which goals are too near to an avoided place."""
@@ -56,43 +86,50 @@ class Legs:
         within = needed <= max(self.left, needed.min())
         return goals[within], distances[within]
 
-    @property
-    def spare(self) -> float:
-        """The metres that the way home does not need."""
-        return float(self.left - self.way_home(self.here[None], self.heading)[0])
+    def avoiding(self, place: Floats) -> "Legs":
+        """The same with one more avoided place."""
+        avoided = np.vstack([self.avoided, place])
+        return replace(self, avoided=avoided, radius=max(self.radius, self.shortest))
 
-    def way_home(self, points: Floats, heading: float | None = None) -> Floats:
-        """What to keep in hand at each of (n, 2) points, by default when facing away from home."""
+    @property
+    def spent(self) -> bool:
+        """Whether the way home, at its very shortest, leaves nothing for another leg."""
+        home = self.here if self.home is None else self.home
+        return bool(
+            self.left - self.ground.distances(home[None], self.here[None])[0, 0] < self.shortest
+        )
+
+    def way_home(self, points: Floats) -> Floats:
+        """About what to keep in hand at each of (n, 2) points, whichever way the robot faces."""
         if self.home is None:
             return np.zeros(len(points))
         distances = self.ground.distances(self.home[None], points)[0]
-        turns = np.full(len(points), np.pi)
-        if self.turning_radius or not self.ground.open:
-            turns *= 2
-        elif heading is not None:
-            turns = np.abs(np.angle((self.home - points) @ [1, 1j] * np.exp(-1j * heading)))
+        turns = np.pi if self.ground.open and not self.turning_radius else 2 * np.pi
         turning = (self.turning + self.turning_radius) * turns * (distances > 1e-9)
         return np.asarray(distances * (1.0 if self.ground.open else HOME_MARGIN) + turning)
 
     def affords(self, route: Floats) -> bool:
         """Whether the budget allows (k, 2) corners from `here`, and the way home after them."""
-        heading = routes.final_heading(route, self.heading)
-        return bool(self.cost(route) + self.way_home(route[-1:], heading)[0] <= self.left)
+        ground, cost = self.ground, self.cost(route)
+        if self.home is None or cost + 2 * self.way_home(route[-1:])[0] <= self.left:
+            return cost <= self.left
+        if (back := ground.way(route[-1], self.home)) is None:
+            return bool(cost + self.way_home(route[-1:])[0] <= self.left)
+        margin = HOME_MARGIN if ground.mapped else 1.0 if len(back) == 2 else DETOUR_MARGIN
+        return cost + margin * (self.cost(np.vstack([route, back])) - cost) <= self.left
 
     def affordable(self, way: Floats) -> Floats:
         """The way itself, or as much of it as the budget allows."""
         if self.affords(way):
             return way
-        length = routes.length_of(way)
-        left = self.left - (self.cost(way) - length)
-        distances = np.linspace(0, np.clip(left * (1 - 1e-9), 0, length), 100)
-        points = routes.points_at(way, distances)
-        needed = distances + self.way_home(points, routes.final_heading(way))
-        fits = (needed <= left) & self.ground.free(points)
-        return routes.split(way, distances[np.flatnonzero(fits).max(initial=0)])[0]
+        posts = np.linspace(0, np.clip(self.left * (1 - 1e-9), 0, routes.length_of(way)), STOPS)
+        posts = posts[self.ground.free(routes.points_at(way, posts))].tolist()
+        fitting = bisect(posts, False, key=lambda p: not self.affords(routes.split(way, p)[0]))
+        return routes.split(way, posts[fitting - 1] if fitting else 0.0)[0]
 
-    def continued(self, stretch: Floats, plan: Floats, most: float) -> Floats:
-        """The stretch, and the plan's next corners as far as they are safe and within `most`."""
+    def continued(self, first: Stretch, most: float) -> Stretch:
+        """The stretch, and its plan's next corners as far as they are safe and within `most`."""
+        stretch, plan = first.points, first.plan
         reached = np.flatnonzero((plan == stretch[-1]).all(axis=1))
         for corner in plan[reached[0] + 1 :] if len(reached) else ():
             longer, ground = np.vstack([stretch, corner]), self.ground
@@ -106,7 +143,7 @@ class Legs:
             ):
                 break
             stretch = longer
-        return stretch
+        return replace(first, points=stretch)
 
     def stops(self, way: Floats) -> Iterator[Floats]:
         """Sets of usable goals that lead along the way, each with its best goal last.

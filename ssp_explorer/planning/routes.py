@@ -19,9 +19,17 @@ def length_of(route: Floats) -> float:
 
 def turning_of(route: Floats, heading: float | None = None) -> float:
     """The radians turned along the route, by a robot that faces `heading` before it."""
+    return float(turned_by(route, heading)[-1])
+
+
+def turned_by(route: Floats, heading: float | None = None) -> Floats:
+    """The radians that have been turned on reaching each corner."""
     steps = np.diff(route, axis=0) @ np.array([1, 1j])
-    steps = np.append([] if heading is None else np.exp(1j * heading), steps[np.abs(steps) > 1e-9])
-    return float(np.abs(np.angle(steps[1:] * steps[:-1].conj())).sum())
+    moves, turns = np.flatnonzero(np.abs(steps) > 1e-9), np.zeros(max(len(route), 1))
+    steps = steps[moves]
+    before = np.append(steps[:1] if heading is None else np.exp(1j * heading), steps)[: len(steps)]
+    turns[moves + 1] = np.abs(np.angle(steps * before.conj()))
+    return np.cumsum(turns)
 
 
 def final_heading(route: Floats, heading: float | None = None) -> float | None:
@@ -31,19 +39,30 @@ def final_heading(route: Floats, heading: float | None = None) -> float | None:
     return float(np.angle(moves[-1])) if len(moves) else heading
 
 
+def headings_at(route: Floats, distances: Floats) -> Floats:
+    """The direction of the route, that far along it."""
+    legs = np.searchsorted(mileposts(route)[1:-1], distances)
+    return np.asarray(np.angle(np.diff(route, axis=0)[legs] @ np.array([1, 1j])))
+
+
 def distances_to(route: Floats, points: Floats) -> Floats:
     """How far each of the (n, 2) points is from the route."""
+    return np.asarray(_gaps(route, points).min(axis=1))
+
+
+def _gaps(route: Floats, points: Floats) -> Floats:
+    """(n, k) distances from each point to the leg that begins at each corner."""
     steps, offsets = np.diff(route, axis=0, append=route[-1:]), points[:, None] - route
     along = ((offsets * steps).sum(axis=2) / ((steps**2).sum(axis=1) + 1e-300)).clip(0, 1)
-    return np.asarray(np.linalg.norm(offsets - along[..., None] * steps, axis=2).min(axis=1))
+    return np.asarray(np.linalg.norm(offsets - along[..., None] * steps, axis=2))
 
 
 def driven_to(route: Floats, position: Floats) -> Floats:
     """The corners of a route up to the leg that a robot at `position` is on, and then that."""
     if len(route) < 3:
         return np.vstack([route[:1] if len(route) else position, position])
-    gaps = [distances_to(route[i : i + 2], position[None])[0] for i in range(len(route) - 1)]
-    last = np.flatnonzero(np.array(gaps) <= min(gaps) + 1e-9)[-1]
+    gaps = _gaps(route, position[None])[0, :-1]
+    last = np.flatnonzero(gaps <= gaps.min() + 1e-9)[-1]
     return np.vstack([route[: last + 1], position])
 
 

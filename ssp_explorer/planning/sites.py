@@ -49,13 +49,24 @@ class Sites:
         self._model, self._track = model, track
         self._planned: Floats = np.empty((0, 2))
         self._revisited: Floats = np.empty((0, 2))  # anomalies
-        self.objective = MAP  # that the sites were planned for
+        self._site: Floats = np.empty((0, 2))  # that the robot is on its way to, if any
+        self.chosen_after = 0  # samples, at which that site was chosen
 
     def ahead(self, legs: Legs, objective: Objective, done: int, samples: int) -> Floats:
         """The next site and those that would follow it, when `done` of the `samples` are taken.
 
-        There are fewer where the budget allows no tour of them all.
+        There are fewer where the budget allows no tour of them all. A site stays the next until
+        another sample is done, unless it is barred or the robot is there.
         """
+        if (
+            done != self.chosen_after
+            or not (legs.usable(self._site) & legs.ground.free(self._site)).any()
+        ):
+            route = self._plan(legs, objective, done, samples)
+            self._site, self._planned, self.chosen_after = route[:1], route[1:], done
+        return np.vstack([self._site, self._planned])
+
+    def _plan(self, legs: Legs, objective: Objective, done: int, samples: int) -> Floats:
         ground, count = legs.ground, min(samples - done, MOST)
         if (anomaly := self._anomaly(legs, samples)) is not None:
             return np.vstack([anomaly, self._planned])
@@ -73,7 +84,6 @@ class Sites:
         if not len(route):  # The robot is on the best site, or may not go there.
             goals = legs.offered(design.places)[0]
             route = goals[[design.losses[cKDTree(design.places).query(goals)[1]].argmax()]]
-        self._planned, self.objective = route[1:], objective
         return route
 
     def _anomaly(self, legs: Legs, samples: int) -> Floats | None:

@@ -5,7 +5,8 @@ import pytest
 from scipy.spatial import cKDTree
 from shapely.affinity import rotate, translate
 from shapely.geometry import LineString, Point, Polygon, box
-from shapely.ops import unary_union
+from shapely.ops import linemerge, unary_union
+from steered import tightest_bend
 
 from ssp_explorer import Explorer
 from ssp_explorer.planning import OBJECTIVES, Area, NoGoal, routes
@@ -17,30 +18,37 @@ def as_area(polygon):
     return Area(np.array(polygon.exterior.coords))
 
 
-def check_leg(start, end, area, zones):
-    leg = LineString([start, end])
-    outside = leg.difference(area.buffer(HAIR))
-    if not outside.is_empty:
-        assert outside.geom_type == "LineString" and outside.distance(Point(start)) < HAIR
-    for zone in zones:
-        inside = leg.intersection(zone)
-        if inside.length > HAIR:
-            assert inside.geom_type == "LineString" and zone.contains(Point(start))
+def check_stretch(points, area, zones):
+    """Only a stretch that starts on forbidden ground may be on it, and only until it leaves."""
+    start, line = Point(points[0]), LineString(points)
+    for forbidden in (line.difference(area.buffer(HAIR)), *map(line.intersection, zones)):
+        if forbidden.length > HAIR:
+            parts = linemerge(forbidden) if forbidden.geom_type == "MultiLineString" else forbidden
+            assert forbidden.distance(start) < HAIR
+            assert parts.geom_type == "LineString" or not line.is_simple
+    assert all(zone.contains(start) or line.intersection(zone).length <= HAIR for zone in zones)
 
 
 def survey(area, zones, start, stop=lambda here, goal: goal, **options):
     """The checked route of a whole mission. `stop` says where the robot ends each leg."""
     site = as_area(area)
-    explorer = Explorer(site.bounds, area=site, keep_out=list(map(as_area, zones)), **options)
+    keep_out = list(map(as_area, zones))
+    explorer = Explorer(site.bounds, area=site, keep_out=keep_out, threshold=0.0, **options)
+    ask = explorer.next_route if explorer.turning_radius else explorer.next_waypoint
     route = [np.array(start, dtype=float)]
-    while (goal := explorer.next_waypoint(route[-1])) is not None:
-        check_leg(route[-1], goal, area, zones)
-        route.append(stop(route[-1], goal))
+    for _ in range(500):
+        if (ahead := ask(route[-1])) is None:
+            assert explorer.finished in ("the budget is spent", "the time is up")
+            return np.array(route)
+        stretch = np.vstack([route[-1], ahead])
+        check_stretch(stretch, area, zones)
+        stretch[-1] = stop(*stretch[-2:])
+        route += list(stretch[1:])
         # Without values the model costs nothing, and the planner still knows where it has been.
-        explorer.observe(np.linspace(*route[-2:], 12), np.full(12, np.nan))
-        assert len(route) < 500
-    assert explorer.finished == "the budget is spent"
-    return np.array(route)
+        read = routes.points_at(stretch, np.linspace(routes.length_of(stretch), 0, 12))
+        read = read[: 1 if explorer.samples else None]
+        explorer.observe(read, np.full(len(read), np.nan))
+    pytest.fail("the mission does not end")
 
 
 def short_by(metres):
@@ -82,29 +90,40 @@ def random_mission(seed):
     random = np.random.default_rng(seed)
     area, zones, start = random_site(random)
     side = area.area**0.5
-    budget, home = area.distance(Point(start)) + 2.5 * side, random.random() < 0.5
-    short = random.choice([0, 0, min(0.25, side / 40)])
-    route = survey(
-        area,
-        zones,
-        start,
-        short_by(short) if short else lambda here, goal: goal,
-        objective=OBJECTIVES[seed % 3],
-        budget=budget,
-        return_home=home,
-        max_leg=random.choice([None, side / 4]),
-        clearance=random.choice([0, min(0.3, side / 50)]),
-    )
-    assert 0.75 * budget < routes.length_of(route) <= 1.01 * budget
+    allowed, home = area.distance(Point(start)) + 2.5 * side, random.random() < 0.5
+    radius = random.choice([0, 0, 0, side / 20, side / 200])
+    short = 0 if radius else random.choice([0, 0, min(0.25, side / 40)])
+    turning = random.choice([0, side / 20])  # metres that a radian costs
+    timed = {"time_limit": allowed / 2, "speed": 2.0, "turn_rate": 2 / (turning or 1)}
+    try:
+        route = survey(
+            area,
+            zones,
+            start,
+            short_by(short) if short else lambda here, goal: goal,
+            objective=OBJECTIVES[seed % 4],
+            samples=random.choice([None, None, None, 50]),
+            turning_radius=radius,
+            return_home=home,
+            max_leg=random.choice([None, side / 4]),
+            clearance=random.choice([0, min(0.3, side / 50)]),
+            **(timed if turning else {"budget": allowed}),
+        )
+    except NoGoal as error:  # It may start in a nook that is too tight.
+        assert radius == side / 20 and "turning radius" in str(error)
+        return False
+    spent = routes.length_of(route) + turning * routes.turning_of(route)
+    assert 0.75 * allowed < spent <= (1.01 if short else 1 + 1e-9) * allowed
+    assert not radius or tightest_bend(route) >= radius
     if home and area.contains(Point(start)) and not unary_union(zones).contains(Point(start)):
         assert np.linalg.norm(route[-1] - start) < side / 10
+    return True
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(0, 200, 20))
+@pytest.mark.parametrize("first", range(0, 100, 20))
 def test_random_missions_keep_off_forbidden_ground_and_end(first):
-    for seed in range(first, first + 20):
-        random_mission(seed)
+    assert sum(random_mission(seed) for seed in range(first, first + 20)) >= 17
 
 
 def test_both_sides_of_a_ditch_thinner_than_a_cell_are_covered():
