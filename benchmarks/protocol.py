@@ -37,19 +37,31 @@ def neutral_error(
     side: float | None = None,
 ) -> float:
     """RMSE over the field's standard deviation, at `places` or over the whole field."""
+    mean, truth = neutral_map(field, points, values, places, side)
+    return float(np.sqrt(np.mean((mean - truth) ** 2)) / truth.std())
+
+
+def neutral_map(
+    field: Field,
+    points: Floats,
+    values: Floats,
+    places: Floats | None = None,
+    side: float | None = None,
+) -> tuple[Floats, Floats]:
+    """The neutral model's mean, and the truth, at `places` or over the whole field."""
     side = side or field.side
     if places is None:
         places = Area.from_flat(field.extent).lattice(side / SCORED)
     truth = field.sample(places)
     places, truth = places[np.isfinite(truth)], truth[np.isfinite(truth)]
-    centres, means = _cell_means(points / side, values)
+    centres, means = cell_means(points / side, values)
     model = ExactGP(centres, means, *_most_likely(centres, means - means.mean()))
     runs = np.array_split(places / side, len(places) // 50 + 1)  # that fit the CPU's cache
-    mean = np.concatenate([model.predict_mean(run) for run in runs])
-    return float(np.sqrt(np.mean((mean - truth) ** 2)) / truth.std())
+    return np.concatenate([model.predict_mean(run) for run in runs]), truth
 
 
-def _cell_means(points: Floats, values: Floats) -> tuple[Floats, Floats]:
+def cell_means(points: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The mean position, in sides, and the mean value of the readings in each cell."""
     rows = np.column_stack([points, values])[np.isfinite(values)]
     cells = np.unique(np.floor(rows[:, :2] * CELLS) @ [1, 1j], return_inverse=True)[1]
     x, y, value = (np.bincount(cells, column) / np.bincount(cells) for column in rows.T)

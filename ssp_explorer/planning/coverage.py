@@ -55,7 +55,8 @@ class _Job(NamedTuple):
 def passes_ahead(done: float, left: float, ground: Ground) -> list[float]:
     """The lengths of the next pass or two over all the ground. The last ends the budget."""
     growth, shortest = OPEN_PASSES if ground.open else CLUTTERED_PASSES
-    total, shortest = done + left, shortest * ground.side
+    span = float(np.hypot(*np.ptp(ground.places(FEWEST_PLACES), axis=0)))  # A strip is long.
+    total, shortest = done + left, max(shortest * ground.side, span)
     if not np.isfinite(total):
         passes = np.ceil(np.log(max(1.2 * done / shortest, 1)) / np.log(growth))
         total = 1.001 * shortest * growth ** (passes + 1)
@@ -63,7 +64,7 @@ def passes_ahead(done: float, left: float, ground: Ground) -> list[float]:
     while marks[0] / growth >= max(shortest, 1.12 * done):
         marks.insert(0, marks[0] / growth)
     lengths = np.diff([done, *marks])[: 2 if ground.open else 1]
-    return [min(length, LONGEST_PASS * ground.side) for length in lengths.tolist()]
+    return [min(length, max(LONGEST_PASS * ground.side, span)) for length in lengths.tolist()]
 
 
 def plan_route(

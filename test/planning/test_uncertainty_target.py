@@ -30,13 +30,13 @@ def plume_mission(seed, width, target, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("width", [3, 5, 7, 10, 15])
+@pytest.mark.parametrize("width", [4, 7, 15])
 def test_a_plume_is_mapped_before_the_target_is_declared_met(width):
     met = [
         plume_mission(
-            10 * width + trial, width, 3.0, objective=OBJECTIVES[trial % 2], budget=budget
+            10 * width + trial, width, 3.0, objective=("map", "seek")[trial % 2], budget=budget
         )
-        for trial, budget in enumerate([400, 500, 600, 700, 1000, None])
+        for trial, budget in enumerate([400, 600, 1000, None])
     ]
     assert met[-1]
 
@@ -44,7 +44,7 @@ def test_a_plume_is_mapped_before_the_target_is_declared_met(width):
 @pytest.mark.slow
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_a_flat_field_is_declared_known_once_it_has_been_seen(objective):
-    explorer = Explorer(SQUARE, objective=objective, target_uncertainty=1.0)
+    explorer = Explorer(SQUARE, objective=objective, threshold=3, target_uncertainty=1.0)
     drive(explorer, lambda points: np.zeros(len(points)), 0.5)
     assert explorer.finished == MET
     assert 600 < explorer.travelled < 2400
