@@ -342,10 +342,17 @@ class Explorer:
         for _ in range(ATTEMPTS):
             wanted = self._choose(legs, unseen)
             try:
-                return self._towards(legs, wanted)
+                return self._towards(legs, wanted) or self._last_leg(legs)
             except NoGoal as error:
                 barred, legs = error, legs.avoiding(wanted[0])
         raise barred
+
+    def _last_leg(self, legs: Legs) -> Stretch | None:
+        """Where no time is left to turn to the wanted place, a stretch to one that needs less."""
+        goals = legs.in_time(legs.ground.places(PLACES))
+        if not len(goals):
+            return None
+        return self._towards(legs, goals[[self.model.predict(goals)[1].argmax()]])
 
     def _towards(self, legs: Legs, wanted: Floats) -> Stretch | None:
         """The first stretch to the (k, 2) places, if the budget allows one."""
@@ -354,7 +361,11 @@ class Explorer:
         # A curve may cut any corner but one that a reading must be taken on.
         exact = (wanted[:, None] == self.model.anomalies[:, :2]).all(axis=2).any(axis=1)
         exact |= bool(self.samples)
-        return self._pilot.towards(legs, way, wanted[1:], exact)
+        stretch = self._pilot.towards(legs, way, wanted[1:], exact)
+        aimed = self.turning_radius and (exact[0] or len(wanted) == 1)
+        if aimed and stretch and routes.distances_to(stretch.plan, wanted[:1])[0] > legs.shortest:
+            self._track.note_blind(wanted[:1])  # There is no room to turn there.
+        return stretch
 
     def _unseen(self, legs: Legs) -> Unseen | None:
         """What is left to look at, once the model thinks that the uncertainty target is met."""
@@ -388,6 +399,8 @@ class Explorer:
         if (home := legs.home) is None:
             return None
         near = max(legs.shortest / 2, 1.25 * legs.tolerance)
+        if np.array_equal(self._odometry.aimed_at, home):  # A second try would take a whole loop.
+            near = max(near, self.turning_radius)
         if legs.ground.distances(home[None], legs.here[None])[0, 0] > min(near, self.home_within):
             return self._pilot.homeward(legs, home)
         if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):

@@ -1,10 +1,9 @@
 """Which curves a robot with a turning radius may drive, and where it has room to turn."""
 
 import numpy as np
-from shapely.geometry import LineString
+from shapely.geometry import LineString, Point, Polygon
 
-from ssp_explorer.arrays import Bools, Floats, Ints
-from ssp_explorer.planning import routes
+from ssp_explorer.arrays import Bools, Floats
 from ssp_explorer.planning.curves import Curves
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.obstacles import LETHAL, Obstacles
@@ -34,8 +33,10 @@ class Leeway:
         if not ground.open:
             row, column = np.nonzero(on[:, :-1] & clear[:, None])
             clear[row[~ground.clear(points[row, column], points[row, column + 1])]] = False
-        for curve in np.flatnonzero(clear & ~on[:, 0]):
-            clear[curve] = self._leads_out(points[curve, : np.count_nonzero(~on[curve]) + 1])
+        if len(off := np.flatnonzero(clear & ~on[:, 0])):
+            counts = np.count_nonzero(~on[off], axis=1).clip(max=on.shape[1] - 1)
+            steps = np.minimum(np.arange(counts.max() + 1), counts[:, None])
+            clear[off] = self._lead_out(points[off[:, None], steps])
         return clear
 
     def allows(self, poses: Floats) -> bool:
@@ -54,24 +55,42 @@ class Leeway:
     def _permits(self, points: Floats) -> bool:
         """Whether the workspace allows every leg between (k, 2) points."""
         detours = self.ground.detours
-        if detours.permitted.covers(LineString(points)):
-            return True
-        legs = zip(points, points[1:])
-        return not detours.workspace.contains(points[0]) and all(
-            detours.workspace.allows(*leg)[0] for leg in legs
+        inside = next(
+            (i for i, point in enumerate(points) if detours.workspace.contains(point)), -1
         )
+        if not detours.workspace.allows(points[:inside], points[1:][:inside]).all():
+            return False
+        return len(points[inside:]) < 2 or detours.permitted.covers(LineString(points[inside:]))
 
-    def _leads_out(self, points: Floats) -> bool:
-        """Whether (k, 2) points, that begin off the passable ground, get no deeper into trouble."""
-        worse = (np.diff(self._danger(points)) > 0).any()
-        return not worse and self._permits(points)
-
-    def _danger(self, points: Floats) -> Ints:
-        """Along the points: 2 on an obstacle, 1 on other ground not known to be free, or else 0."""
-        if (grid := self._obstacles) is None:
-            return np.zeros(1, dtype=np.int64)
-        points = routes.subdivided(points, grid.resolution / 2)
-        last = np.array(grid.cells.shape[::-1]) - 1
-        x, y = grid.layout.to_cells(points).clip(0, last).astype(int).T
-        danger = (grid.cells[y, x] == LETHAL).astype(np.int64) + ~grid.known_free(points)
-        return np.asarray(danger * ~self.ground.passable(points))
+    def _lead_out(self, curves: Floats) -> Bools:
+        """Which (n, k, 2) curves, before they are on passable ground, get into no new trouble."""
+        workspace, grid = self.ground.workspace, self._obstacles
+        # A fence may be thinner than a step.
+        fences = [Polygon(zone.vertices) for zone in workspace.zones]
+        starts, lines = map(Point, curves[:, 0]), map(LineString, curves)
+        crossing = (
+            [
+                any(line.crosses(fence) and not fence.contains(start) for fence in fences)
+                for start, line in zip(starts, lines)
+            ]
+            if fences
+            else [False] * len(curves)
+        )
+        if grid is not None:  # So may a wall.
+            longest = np.linalg.norm(np.diff(curves, axis=1), axis=2).max()
+            shares = np.linspace(0, 1, int(2 * longest / grid.resolution) + 2)[:, None]
+            curves = curves[:, :-1, None] + shares * np.diff(curves, axis=1)[:, :, None]
+        points = curves.reshape(-1, 2)
+        troubles = [
+            ~workspace.area.contains(points),
+            *(z.contains(points) for z in workspace.zones),
+        ]
+        if grid is not None:
+            last = np.array(grid.cells.shape[::-1]) - 1
+            x, y = grid.layout.to_cells(points).clip(0, last).astype(int).T
+            barred = ~(grid.known_free(points) | self.ground.passable(points))
+            troubles += [grid.cells[y, x] == LETHAL, barred]
+        within = np.reshape(troubles, (len(troubles), len(curves), -1))
+        return np.asarray(
+            (within[..., 1:] <= within[..., :-1]).all(axis=(0, 2)) & ~np.array(crossing)
+        )

@@ -118,6 +118,16 @@ class Legs:
         margin = HOME_MARGIN if ground.mapped else 1.0 if len(back) == 2 else DETOUR_MARGIN
         return cost + margin * (self.cost(np.vstack([route, back])) - cost) <= self.left
 
+    def in_time(self, goals: Floats) -> Floats:
+        """The usable goals for which straight legs there and home leave time for the turns."""
+        if not self.turning or self.heading is None:
+            return goals[:0]
+        goals = goals[self.usable(goals)]
+        out = (goals - self.here) @ np.array([1, 1j])
+        back = np.zeros(len(goals)) if self.home is None else (self.home - goals) @ [1, 1j]
+        turns = np.abs(np.angle([out / np.exp(1j * self.heading), back / out + 0.0])).sum(axis=0)
+        return np.asarray(goals[np.abs(out) + np.abs(back) + self.turning * turns <= self.left])
+
     def affordable(self, way: Floats) -> Floats:
         """The way itself, or as much of it as the budget allows."""
         if self.affords(way):

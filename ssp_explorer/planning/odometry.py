@@ -27,6 +27,7 @@ class Odometry:
 
     def __init__(self) -> None:
         self.stretch: Stretch | None = None  # that was handed out last
+        self.aimed_at: Floats = np.empty(0)  # the end of the stretch before
         self.heading: float | None = None
         self._facing: float | None = None  # along the last leg, which a curve's tangent is not
         self._misses = 0.0, 0.0
@@ -53,6 +54,7 @@ class Odometry:
         if stretch.heading is not None and seen is not None and miss < 1e-9 * ground.side:
             on_course = np.cos(seen - stretch.heading) > np.cos(0.51 * BEND)
             self.heading = stretch.heading if on_course else seen
+        self.aimed_at = stretch.points[-1]
         self.stretch, covered = Stretch.standing(here), corners
         if stretch.covers is not None:
             short = routes.length_of(stretch.points) - routes.length_of(corners)

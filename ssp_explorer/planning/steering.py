@@ -127,7 +127,7 @@ class Steering:
                 )
             lost = back is None
             stops = stops[spent[stops] < spent[last] - min(over / 2, spent[last] / 2)]
-        if lost and not len(self._way_home):
+        if lost:
             raise NoGoal(f"no way back home has a turning radius of {legs.turning_radius:g} m")
         return None
 

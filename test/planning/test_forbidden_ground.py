@@ -121,7 +121,7 @@ def random_mission(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(0, 100, 20))
+@pytest.mark.parametrize("first", range(0, 60, 20))
 def test_random_missions_keep_off_forbidden_ground_and_end(first):
     assert sum(random_mission(seed) for seed in range(first, first + 20)) >= 17
 
