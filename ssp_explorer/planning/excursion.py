@@ -8,17 +8,20 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from shapely.geometry import MultiPolygon, Polygon
 
-from ssp_explorer.arrays import Bools, Floats, Grid, finite, positive
+from ssp_explorer.arrays import Floats, Grid, finite, positive
 from ssp_explorer.geometry.area import Area, polygons
 from ssp_explorer.geometry.contours import positive_ground
+from ssp_explorer.geometry.grid import filled
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.floor import Floor
 
 CELLS = 100  # along a side
-FEWEST, MOST = 8, 16  # cells across a strip; times as many cells as the area's own, in its bounds
+FEWEST, MOST = 8, 4  # cells across a strip; times as many cells as the area's own, in its bounds
+PARTS = 8  # along the side of a cell, by which its share of the area is found
 PLACES, DRAWS = 1000, 128  # cells at which fields are drawn; fields, each with its mirror image
 SCALE_DOUBT = 0.25  # the standard deviation of the logarithm of the errors' true size
 SMOOTHING = 0.02  # of a cell, by which the contour may move to save corners
+_PROBES = np.array([(-3, -1), (-1, 3), (1, -3), (3, 1)]) / 8  # in a cell, no two in a row or column
 
 
 @dataclass(frozen=True)
@@ -48,15 +51,15 @@ def excursion(
     grid, size = _tiling(area, positive(cells, "cells"))
     mean, variance = model.predict_grid(grid.xs, grid.ys)
     margin = sign * (mean - finite(threshold, "threshold"))
-    counted, outlined = area.contains(grid.points).reshape(margin.shape), margin
+    ground, outlined = _covered(area, grid, size), margin
     if floor := Floor.of(model, area):
-        barred = counted & ~floor.holds(grid.points).reshape(margin.shape)
-        counted, outlined = counted & ~barred, np.where(barred, -np.abs(margin), margin)
-    low, median, high = size.prod() * _count(model, grid, margin, variance, counted)
+        probes = (floor.obstacles.known_free(grid.points + size * offset) for offset in _PROBES)
+        free = np.mean(list(probes), axis=0).reshape(margin.shape)
+        ground, outlined = ground * free, np.minimum(margin, np.abs(margin) * (2 * free - 1))
+    low, median, high = _quantiles(model, grid, margin, variance, ground)
     outline = positive_ground(grid.xs, grid.ys, outlined).simplify(SMOOTHING * size.min())
     contour = MultiPolygon(polygons(outline.buffer(0).intersection(Polygon(area.vertices))))
-    ground = float(size.prod() * counted.sum())
-    return Excursion(float(median), (float(low), float(high)), ground, contour)
+    return Excursion(float(median), (float(low), float(high)), float(ground.sum()), contour)
 
 
 def _tiling(area: Area, cells: float) -> tuple[Grid, Floats]:
@@ -69,31 +72,40 @@ def _tiling(area: Area, cells: float) -> tuple[Grid, Floats]:
     return Grid(xs, ys), size
 
 
-def _count(
-    model: FieldModel, grid: Grid, margin: Floats, variance: Floats, counted: Bools
+def _covered(area: Area, grid: Grid, size: Floats) -> Floats:
+    """The square metres of the area in each cell."""
+    rows, columns = len(grid.ys), len(grid.xs)
+    corners = PARTS * (area.vertices - area.bounds[:, 0]) / size
+    parts = filled(corners, (PARTS * rows, PARTS * columns)).reshape(rows, PARTS, columns, PARTS)
+    counts = parts.sum(axis=1, dtype=np.uint8).sum(axis=2)
+    return np.asarray(counts * area.side**2 / max(counts.sum(), 1))
+
+
+def _quantiles(
+    model: FieldModel, grid: Grid, margin: Floats, variance: Floats, ground: Floats
 ) -> Floats:
-    """The 2.5%, 50% and 97.5% quantiles of how many `counted` cells have a positive margin.
+    """The 2.5%, 50% and 97.5% quantiles of how much of the cells' `ground` has a positive margin.
 
     Neighbouring cells err together, so whole fields are drawn from the posterior. They are drawn
     only at a systematic sample of the cells, each as often as it is in doubt. The size of their
     errors varies too, as it was learned from all the ground and not from that near the threshold.
     """
     # A cell that the contour crosses counts in part: the field varies within it by its slope.
-    within = np.square(np.gradient(margin)).sum(axis=0)[counted] / 12
-    margin, variance, points = margin[counted], variance[counted], grid.points[counted.ravel()]
+    within = np.square(np.gradient(margin)).sum(axis=0).ravel() / 12
+    margin, variance, ground = margin.ravel(), variance.ravel(), ground.ravel()
     shares = ndtr(margin / np.sqrt(variance + within))
-    doubt = np.sqrt(shares * (1 - shares) * variance / (variance + within))
+    doubt = ground * np.sqrt(shares * (1 - shares) * variance / (variance + within))
     if not doubt.sum():
-        return np.full(3, shares.sum())
+        return np.full(3, shares @ ground)
     step = doubt.sum() / PLACES
     marks = doubt.cumsum().searchsorted(step * (np.arange(PLACES) + 0.5))
     rows, repeats = np.unique(marks, return_counts=True)
     scales = np.exp(SCALE_DOUBT * ndtri((np.arange(DRAWS) + 0.5) / DRAWS))
-    errors = model.errors(points[rows], DRAWS) * np.outer(scales, np.sqrt(variance[rows]))
+    errors = model.errors(grid.points[rows], DRAWS) * np.outer(scales, np.sqrt(variance[rows]))
     spread = np.sqrt(np.maximum(within[rows], 1e-12 * variance[rows]))
-    weights = repeats * step / doubt[rows]
-    counts = np.concatenate(
-        [ndtr((margin[rows] + e) / spread) @ weights for e in (errors, -errors)]
-    )
-    counts += shares.sum() - shares[rows] @ weights
-    return np.asarray(np.quantile(counts, [0.025, 0.5, 0.975]).clip(0, len(shares)))
+    weights = ground[rows] * repeats * step / doubt[rows]
+    drawn = [
+        (ndtr((margin[rows] + e) / spread) - shares[rows]) @ weights for e in (errors, -errors)
+    ]
+    areas = shares @ ground + np.quantile(drawn, [0.025, 0.5, 0.975])
+    return np.asarray(areas.clip(0, ground.sum()))

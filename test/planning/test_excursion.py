@@ -32,7 +32,7 @@ def test_the_area_and_the_contour_are_the_true_ones_on_either_side(model):
     assert above.area == pytest.approx(2000, rel=0.03)
     assert above.contour.is_valid and above.contour.area == pytest.approx(2000, rel=0.03)
     assert 0 < np.ptp(above.interval) < 200
-    assert above.area + below.area == pytest.approx(above.ground) == 1e4
+    assert above.area + below.area == pytest.approx(1e4)
     assert above.contour.symmetric_difference(below.contour).area == pytest.approx(1e4, rel=2e-3)
 
 
@@ -71,6 +71,13 @@ def test_only_the_area_and_its_known_free_space_count():
     model.set_obstacles(Obstacles(cells, 1.0))
     found = excursion(model, -1e6, area=triangle)
     assert (found.area, found.contour.area) == pytest.approx((3200, 3200), rel=0.02)
+
+
+def test_a_channel_narrower_than_a_cell_has_its_true_area():
+    channel = Area([(0, 0), (2, 0), (700, 698), (700, 700)])
+    model, along = FieldModel(channel.bounds), np.linspace(1, 700, 300)
+    model.update(np.column_stack([along, along - 1]), along)
+    assert excursion(model, 175, area=channel).area == pytest.approx(0.75 * 1398, rel=0.01)
 
 
 def offices(yaw=0.0):
