@@ -19,7 +19,7 @@ CELLS = 100  # along a side
 FEWEST, MOST = 8, 4  # cells across a strip; times as many cells as the area's own, in its bounds
 PARTS = 8  # along the side of a cell, by which its share of the area is found
 PLACES, DRAWS = 1000, 128  # cells at which fields are drawn; fields, each with its mirror image
-SCALE_DOUBT = 0.25  # the standard deviation of the logarithm of the errors' true size
+SCALE_DOUBT = 0.15  # the standard deviation of the logarithm of the errors' true size
 SMOOTHING = 0.02  # of a cell, by which the contour may move to save corners
 _PROBES = np.array([(-3, -1), (-1, 3), (1, -3), (3, 1)]) / 8  # in a cell, no two in a row or column
 
