@@ -27,13 +27,14 @@ SURVEY = 5.0, 0.5  # a question begins with a map: sides, and share of the budge
 FOCUSED_PASS = 4.0  # sides, at most, of a pass for a question, whose answer moves as it goes
 REPLAN, REFOCUS = 2.5, 1.0  # sides of driving, at most, between plans for the map and a question
 FINEST_GAP = 1 / 64  # sides; a plan for a finer one would only have more corners
-FEWEST_PLACES, MOST_PLACES = 900, 6400
+FEWEST_PLACES, MOST_PLACES = 900, 4900
 # In gaps between the finished tracks: the spacing of places, that of a draft's corners, how far
 # a leg may stray from its draft, and the least driving that a turn of one radian is worth.
 PLACES_APART, CORNERS_APART, STRAY, TURN = 0.36, 2.0, 0.08, 0.04
 # Tours are drafted too long by these factors, and relaxing takes that up.
 OPEN_SLACKS, CLUTTERED_SLACKS = (1.05, 1.17, 1.3), (1.0, 1.08, 1.16)
 HEATS, FINAL = 4, 16  # rounds of relaxing: for every draft, and for the best three
+CLOSE = 0.15  # in the logarithm of the loss; a draft that is farther behind is no finalist
 STREAKED = 1.5  # the ratio of the length scales from which lanes are drafted across the streaks
 
 
@@ -55,16 +56,17 @@ class _Job(NamedTuple):
 def passes_ahead(done: float, left: float, ground: Ground) -> list[float]:
     """The lengths of the next pass or two over all the ground. The last ends the budget."""
     growth, shortest = OPEN_PASSES if ground.open else CLUTTERED_PASSES
-    span = float(np.hypot(*np.ptp(ground.places(FEWEST_PLACES), axis=0)))  # A strip is long.
-    total, shortest = done + left, max(shortest * ground.side, span)
+    span = float(np.hypot(*np.ptp(ground.places(FEWEST_PLACES), axis=0)))
+    strip = span if span > shortest * ground.side else 0.0  # No pass along a strip is shorter.
+    total, shortest = done + left, max(shortest * ground.side, strip)
     if not np.isfinite(total):
         passes = np.ceil(np.log(max(1.2 * done / shortest, 1)) / np.log(growth))
         total = 1.001 * shortest * growth ** (passes + 1)
     marks = [total]
-    while marks[0] / growth >= max(shortest, 1.12 * done):
+    while marks[0] / growth >= max(shortest, 1.12 * done, done + 0.9 * strip):
         marks.insert(0, marks[0] / growth)
     lengths = np.diff([done, *marks])[: 2 if ground.open else 1]
-    return [min(length, max(LONGEST_PASS * ground.side, span)) for length in lengths.tolist()]
+    return [min(length, max(LONGEST_PASS * ground.side, strip)) for length in lengths.tolist()]
 
 
 def plan_route(
@@ -103,6 +105,7 @@ def plan_route(
         relax(_draft(g, legs, lengths, end, gap, price), demand, ground, HEATS) for g in guesses
     ]
     finalists = sorted(drafts, key=lambda draft: draft.cost)[:3]
+    finalists = [draft for draft in finalists if draft.cost < finalists[0].cost + CLOSE]
     best = min((relax(d, demand, ground, FINAL) for d in finalists), key=lambda d: d.cost)
     route = _with_long_legs(best.route, ground, STRAY * gap * (1 if ground.open else 2))
     return Plan(route, objective, float(lasts))
