@@ -11,7 +11,7 @@ from shapely.geometry import MultiPolygon, Polygon
 from ssp_explorer.arrays import Floats, Grid, finite, positive
 from ssp_explorer.geometry.area import Area, polygons
 from ssp_explorer.geometry.contours import positive_ground
-from ssp_explorer.geometry.grid import filled
+from ssp_explorer.geometry.grid import MapGrid, filled
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning.floor import Floor
 
@@ -19,7 +19,7 @@ CELLS = 100  # along a side
 FEWEST, MOST = 8, 4  # cells across a strip; times as many cells as the area's own, in its bounds
 PARTS = 8  # along the side of a cell, by which its share of the area is found
 PLACES, DRAWS = 1000, 128  # cells at which fields are drawn; fields, each with its mirror image
-SCALE_DOUBT = 0.15  # the standard deviation of the logarithm of the errors' true size
+SCALE_DOUBT = 0.25  # the standard deviation of the logarithm of the errors' true size
 SMOOTHING = 0.02  # of a cell, by which the contour may move to save corners
 _PROBES = np.array([(-3, -1), (-1, 3), (1, -3), (3, 1)]) / 8  # in a cell, no two in a row or column
 
@@ -48,7 +48,7 @@ def excursion(
     known free space. It is divided into about `cells` by `cells` pieces.
     """
     area, sign = area or Area.from_bounds(model.bounds), -1 if below else 1
-    grid, size = _tiling(area, positive(cells, "cells"))
+    grid, size = _tiling(area, max(round(positive(cells, "cells")), FEWEST))
     mean, variance = model.predict_grid(grid.xs, grid.ys)
     margin = sign * (mean - finite(threshold, "threshold"))
     ground, outlined = _covered(area, grid, size), margin
@@ -62,8 +62,12 @@ def excursion(
     return Excursion(float(median), (float(low), float(high)), float(ground.sum()), contour)
 
 
-def _tiling(area: Area, cells: float) -> tuple[Grid, Floats]:
-    """The centres of cells that fill the area's bounds exactly, and their width and height."""
+def _tiling(area: Area, cells: int) -> tuple[Grid, Floats]:
+    """The centres of cells that cover the area, and their width and height."""
+    usual = MapGrid.covering(area, cells)
+    if 2 * (area.side / usual.resolution) ** 2 >= cells**2:
+        # These are a map's own cells, so the model has often just predicted them.
+        return Grid(usual.xs, usual.ys), np.full(2, usual.resolution)
     spans = np.diff(area.bounds)[:, 0]
     spacing = max(area.side, np.sqrt(spans.prod() / MOST)) / cells
     counts = np.maximum(np.round(spans / spacing), FEWEST)
