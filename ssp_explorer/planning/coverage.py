@@ -104,11 +104,16 @@ def plan_route(
     drafts = [
         relax(_draft(g, legs, lengths, end, gap, price), demand, ground, HEATS) for g in guesses
     ]
-    finalists = sorted(drafts, key=lambda draft: draft.cost)[:3]
+    finalists = sorted(drafts, key=_merit)[:3]
     finalists = [draft for draft in finalists if draft.cost < finalists[0].cost + CLOSE]
-    best = min((relax(d, demand, ground, FINAL) for d in finalists), key=lambda d: d.cost)
+    best = min((relax(d, demand, ground, FINAL) for d in finalists), key=_merit)
     route = _with_long_legs(best.route, ground, STRAY * gap * (1 if ground.open else 2))
     return Plan(route, objective, float(lasts))
+
+
+def _merit(draft: Draft) -> float:
+    """Its cost, without the rounding errors that would choose between mirror images."""
+    return round(draft.cost, 4)
 
 
 def _mapping(

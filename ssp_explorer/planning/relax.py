@@ -84,7 +84,7 @@ def _pulls(draft: Draft, demand: Demand) -> tuple[Floats, Floats, float]:
 def _project(demand: Demand, route: Floats) -> tuple[Floats, Ints, Floats]:
     """Each place's distance from the route, its nearest leg, and how far along that leg."""
     steps = np.diff(route, axis=0)
-    counts = np.ceil(np.hypot(*steps.T) / (1.5 * demand.spacing)).astype(int).clip(1)
+    counts = np.ceil(np.hypot(*steps.T) / demand.spacing).astype(int).clip(1)
     legs = np.repeat(np.arange(len(steps)), counts)
     shares = (np.arange(len(legs)) - (counts.cumsum() - counts)[legs] + 0.5) / counts[legs]
     leg = legs[demand.nearest(route[legs] + steps[legs] * shares[:, None])[1]]
