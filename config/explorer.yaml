@@ -85,6 +85,9 @@
     # With samples, a std_srvs/Trigger service to call at each site, before its reading.
     sample_service: ""
 
+    # With samples, seconds to wait at a site for its reading before asking again.
+    sample_timeout: 300.0
+
     # ---- Calibrating the sensor ----
 
     # A reading is sensor_scale * number ** sensor_exponent + sensor_offset. -1 flips it.
@@ -147,7 +150,7 @@
     # Seconds without progress after which a goal is given up.
     progress_timeout: 60.0
 
-    # Seconds to stand at each goal, for a slow sensor.
+    # Seconds to stand at each goal, or with samples at each site, for a slow sensor.
     dwell: 0.0
 
     # Seconds after an operator's goal has ended until exploring goes on; 0 waits for ~/resume.

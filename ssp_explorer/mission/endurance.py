@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from statistics import median
 
@@ -25,9 +26,10 @@ class Pace:
 
     def __init__(self, metres: float = 0.0, seconds: float = 0.0) -> None:
         self._earlier = np.array([metres, seconds])
-        self._legs: deque[Floats] = deque(maxlen=LEGS)  # seconds, and the columns of `_features`
-        self._current = np.zeros(2)
-        self._finished = np.zeros(2)  # the metres and seconds of `_legs`
+        # Of each leg: the seconds stood before it, those driven, and the columns of `_features`.
+        self._legs: deque[Floats] = deque(maxlen=LEGS)
+        self._current, self._stood = np.zeros(2), 0.0
+        self._totals = np.zeros(9)  # of `_legs`
         self._heading = 0j  # of the last leg
         self._weights = np.zeros(7)
         self._least = 0.0  # seconds that a metre took on the quickest leg
@@ -36,15 +38,18 @@ class Pace:
         """Count some more of the current leg."""
         self._current += metres, seconds
 
+    def stand(self, seconds: float) -> None:
+        """Count time that is spent at a goal for the sensor's sake, which the way home is not."""
+        self._stood += seconds
+
     def end_leg(self, move: Floats) -> None:
         """Close the current leg, which has moved the robot by the vector `move`."""
         (metres, seconds), heading = self._current, complex(*move)
         turn = abs(np.angle(heading * self._heading.conjugate()))
-        self._legs.append(np.append(seconds, _features(metres, 1, turn, move)))
-        self._current, self._heading = np.zeros(2), heading
+        self._legs.append(np.append([self._stood, seconds], _features(metres, 1, turn, move)))
+        self._current, self._stood, self._heading = np.zeros(2), 0.0, heading
         legs = np.array(self._legs)
-        times, features = legs[:, 0], legs[:, 1:]
-        self._finished = np.array([features[:, 0].sum(), times.sum()])
+        times, features, self._totals = legs[:, 1], legs[:, 2:], legs.sum(axis=0)
         self._least = float(np.min(times / features[:, 0].clip(1e-9)))
         # Non-negative ridge regression. The penalty, of about one leg, leaves to the metres what
         # the legs cannot tell apart.
@@ -54,15 +59,30 @@ class Pace:
         self._weights = nnls(np.vstack([features, penalty]), targets)[0]
 
     @property
-    def speed(self) -> float | None:
-        """The mean metres a second, or None before the robot has moved."""
-        metres, seconds = self._finished + self._current + (0 if self._legs else self._earlier)
-        return float(metres / seconds) if metres > 0 and seconds > 0 else None
+    def speed(self) -> float:
+        """Metres a second, stops and turns aside. It is infinite before the robot has moved."""
+        _, seconds, metres, stops, turns = self._totals[:5]
+        if metres:
+            seconds = max(seconds - self._weights[1:3] @ [stops, turns], metres * self._least / 2)
+        else:
+            metres, seconds = self._current + self._earlier
+        return float(metres / seconds) if metres > 0 and seconds > 0 else math.inf
+
+    @property
+    def turn_rate(self) -> float:
+        """Radians a second. It is infinite until turning has been seen to take time."""
+        return float(1 / self._weights[2]) if self._weights[2] else math.inf
+
+    @property
+    def delay(self) -> float:
+        """The seconds that are lost at goals, for each metre driven."""
+        stood, _, metres, stops = self._totals[:4]
+        return float((stood + self._stood + self._weights[1] * stops) / metres) if metres else 0.0
 
     def seconds(self, metres: float, stops: float, move: Floats) -> float:
         """How long a way takes that begins with an about-turn, and ends `move` away."""
-        if not self._finished[0]:
-            return metres / (self.speed or np.inf)
+        if not self._totals[2]:
+            return metres / self.speed
         return max(
             float(self._weights @ _features(metres, stops, np.pi, move)), metres * self._least
         )

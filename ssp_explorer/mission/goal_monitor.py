@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from ssp_explorer.arrays import Floats, Point
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.navigator import GoalStatus, Navigator, Route
+from ssp_explorer.planning import routes
 
 ACKNOWLEDGE_WITHIN = 5.0  # seconds
 _PROGRESS_STEP = 0.1  # of the goal's tolerance
@@ -23,17 +25,15 @@ class Failure(NamedTuple):
 
 
 class GoalMonitor:
-    """The leg from `start` to the first of `points`, begun at `now`."""
+    """The leg from `start` to the goal of `route`, begun at `now`."""
 
-    def __init__(self, now: float, start: Point, points: Sequence[Point], tolerance: float) -> None:
-        (x, y), length = points[0], math.dist(start, points[0])
-        heading = math.atan2(y - start[1], x - start[0])
-        # Halving makes sure that no goal can be reached by standing still.
-        self.route = Route(tuple(points), heading, min(tolerance, length / 2))
-        self.start = start
+    def __init__(self, now: float, start: Point, route: Route, tolerance: float) -> None:
+        self.route, self.start = route, start
         self.started = self._progressed = now
         self._margin = tolerance
-        self._nearest = [length, math.inf]  # in a straight line, and along the navigator's path
+        self._way = route.way_from(start)
+        # In a straight line, along the navigator's path, and along the planned curve.
+        self._nearest = [math.dist(start, route.goal), math.inf, routes.length_of(self._way)]
         self._least = [math.inf, math.inf]  # trespass so far; a robot may be on its way in
         self._checked: Floats | None = None  # the navigator's path that was last found safe
 
@@ -70,7 +70,14 @@ class GoalMonitor:
         """Whether the rest of the leg may be driven, now that the workspace is a new one."""
         self._checked, self._least = None, [math.inf, math.inf]
         inside = workspace.area.contains(self.route.goal)[0]
-        return bool(inside and workspace.allows(position, self.route.goal)[0])
+        ahead = self._ahead(position)
+        starts, ends = [position, *ahead[:-1]], [self.route.goal, *ahead[1:]]
+        return bool(inside and workspace.allows(starts, ends).all())
+
+    def _ahead(self, position: Point) -> Floats:
+        """The (k, 2) points of the way to the goal that are left, from `position` on."""
+        passed = len(routes.driven_to(self._way, np.array(position))) - 1
+        return np.vstack([position, self._way[passed:]])
 
     def _strayed(self, workspace: Workspace, position: Point) -> str | None:
         outside, in_zone = workspace.trespass(position)
@@ -89,8 +96,9 @@ class GoalMonitor:
         return workspace.first_entry(path) is not None
 
     def _idle(self, now: float, position: Point, remaining: float | None) -> float:
-        """Seconds since the robot last came nearer, in a straight line or along its path."""
-        for index, distance in enumerate((math.dist(position, self.route.goal), remaining)):
+        """Seconds since the robot last came nearer, in a straight line or along a path."""
+        curve = self.route.goal_index and routes.length_of(self._ahead(position))
+        for index, distance in enumerate((math.dist(position, self.route.goal), remaining, curve)):
             if distance and distance < self._nearest[index] - _PROGRESS_STEP * self.route.tolerance:
                 self._nearest[index], self._progressed = distance, now
         return now - self._progressed

@@ -1,4 +1,4 @@
-"""The limits of distance, time and battery, each with the way home included."""
+"""The limits of distance, samples, time and battery, each with the way home included."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ import numpy as np
 from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.endurance import Gauge, Pace
+from ssp_explorer.mission.plans import Timing
 from ssp_explorer.mission.progress import Progress
 from ssp_explorer.planning.explorer import SPENT, TIME_UP
-from ssp_explorer.settings import Settings
+from ssp_explorer.settings import AUTO, Settings
 
 BATTERY_LOW = "the battery is low"
+SAMPLED = "the samples are taken"
 
 # On getting home, the larger of these two is meant to be left.
 RESERVE = 0.05  # of the time or the usable charge
@@ -23,7 +25,7 @@ GAUGE_STEP = 0.01  # the least reserve of charge, as most batteries report whole
 
 
 class Limits:
-    """Turns the time and the charge that are left into seconds, and those into metres."""
+    """Turns the time and the charge that are left into seconds, and knows what takes how many."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -31,12 +33,23 @@ class Limits:
         self.detour = 0.0  # metres by which the way home exceeds a straight line
         self._gauge = Gauge(progress.drain)
 
-    def measure(self, metres: float, seconds: float, charge: float | None, driving: bool) -> None:
-        """Take in one step of the mission. Waiting says nothing of what driving costs."""
-        if driving:
-            self.pace.add(metres, seconds)
-        self._gauge.add(charge, seconds, driving=driving)
+    def measure(
+        self, metres: float, seconds: float, charge: float | None, *, busy: bool, standing: bool
+    ) -> None:
+        """Take in one step of the mission. Only a `busy` one, not waiting, shows what it costs."""
+        if busy and standing:
+            self.pace.stand(seconds)
+        if busy:
+            self.pace.add(metres, 0.0 if standing else seconds)
+        self._gauge.add(charge, seconds, driving=busy)
         self._progress.drain = self._gauge.drain
+
+    def rates(self, settings: Settings) -> tuple[float, float]:
+        """The robot's speed and turn rate, as given or as measured. An unknown one is infinite."""
+        return (
+            self.pace.speed if settings.speed == AUTO else settings.speed,
+            self.pace.turn_rate if settings.turn_rate == AUTO else settings.turn_rate,
+        )
 
     def reached(
         self, settings: Settings, workspace: Workspace | None, position: Point | None
@@ -44,23 +57,28 @@ class Limits:
         """The limit that ends exploring now, for a robot that was last seen at `position`."""
         if 0 < settings.budget <= self._progress.travelled:
             return SPENT
+        if 0 < settings.samples <= self._progress.sampled:
+            return SAMPLED
         for limit, left, reserve in self._allowances(settings):
             seconds_home = self._seconds_home(settings, workspace, position)
             if left <= seconds_home + max(reserve, HOME_MARGIN * seconds_home):
                 return limit
         return None
 
-    def range(self, settings: Settings) -> tuple[float, str]:
-        """The metres that time and battery still allow, and which of them runs out first."""
-        spare = [(left - reserve, limit) for limit, left, reserve in self._allowances(settings)]
-        seconds, limit = min(spare, default=(math.inf, TIME_UP))
-        return max(seconds, 1e-9) * (self.pace.speed or math.inf), limit
+    def timing(self, settings: Settings) -> Timing:
+        """What the planner needs to count in seconds. Its speed is net of the stops at goals."""
+        speed, turn_rate = self.rates(settings)
+        speed = speed if speed == math.inf else 1 / (1 / speed + self.pace.delay)
+        return Timing(self._progress.elapsed, self._first(settings)[0], speed, turn_rate)
 
     def named(self, finish_reason: str, settings: Settings) -> str:
-        """The planner knows time and battery only as metres, so name what is really spent."""
-        metres, limit = self.range(settings)
-        left = (settings.budget or math.inf) - self._progress.travelled
-        return limit if finish_reason == SPENT and metres < left else finish_reason
+        """The planner knows the battery only as seconds, so name what is really spent."""
+        return self._first(settings)[1] if finish_reason == TIME_UP else finish_reason
+
+    def _first(self, settings: Settings) -> tuple[float, str]:
+        """The seconds that time and battery still allow, and which of them runs out first."""
+        spare = [(left - reserve, limit) for limit, left, reserve in self._allowances(settings)]
+        return min(spare, default=(math.inf, TIME_UP))
 
     def _seconds_home(
         self, settings: Settings, workspace: Workspace | None, position: Point | None

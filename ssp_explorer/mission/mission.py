@@ -21,6 +21,7 @@ from ssp_explorer.mission.plans import Plan, PlanRequest
 from ssp_explorer.mission.progress import Progress
 from ssp_explorer.mission.record import describe
 from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.sampling import SampleService
 from ssp_explorer.mission.state_machine import State, StateMachine
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.mission.workspaces import Workspaces
@@ -54,12 +55,13 @@ class Mission:
         *,
         saved: SavedRun | None = None,
         launched: Mapping[str, Any] | None = None,
+        sample_service: SampleService | None = None,
         wake: Callable[[], None] = lambda: None,
         logger: Logger = _LOGGER,
     ) -> None:
         self.settings, self.backend, self.storage = settings, backend, storage
         self._navigator, self._wake, self._logger = navigator, wake, logger
-        self._launched = dict(launched or {})
+        self._launched, self._sample_service = dict(launched or {}), sample_service
         self._geo_area = settings.geo_area()
         self._pending: list[Readings] = []
         self._resetting = False
@@ -73,7 +75,9 @@ class Mission:
         self.progress = Progress.from_record(saved.record)
         self.workspace: Workspace | None = None
         self._has_readings = saved.state.has_readings
-        self.state_machine = StateMachine(self.settings, self.progress, self._plan, self._navigator)
+        self.state_machine = StateMachine(
+            self.settings, self.progress, self._plan, self._navigator, self._sample_service
+        )
         self._workspaces = Workspaces(self._geo_area, saved.record, self.backend.free_space)
         self._record = saved.record
         self._datum = Datum(*datum) if (datum := saved.record.get("datum")) else None
@@ -87,6 +91,7 @@ class Mission:
     def step(self, robot: RobotState, readings: Readings) -> None:
         """Take in the readings since the last call, and advance to `robot.now`."""
         if self._in_the_saved_frame(robot):
+            readings = self.state_machine.sampler.take(self.settings, readings)
             self._pending.append(readings)
             self._has_readings = self._has_readings or bool(readings.valid.any())
         self.workspace = self._workspaces.choose(self.settings, robot)

@@ -7,21 +7,34 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Protocol
 
+import numpy as np
+
 from ssp_explorer.arrays import Floats, Point
+from ssp_explorer.geometry.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Route:
-    """The points to drive to, in order. The navigators drive to the first, which is the goal."""
+    """The stretch that may be driven without a stop. The navigators drive as far as its goal."""
 
     points: tuple[Point, ...]
     heading: float  # radians, to arrive at the goal with
     tolerance: float  # metres from the goal that count as there
+    goal_index: int = 0  # Any points before the goal are those of a curve that leads there.
 
     @property
     def goal(self) -> Point:
-        """The first point."""
-        return self.points[0]
+        """The point at which the mission plans again."""
+        return self.points[self.goal_index]
+
+    def way_from(self, start: Point) -> Floats:
+        """The (k, 2) points from `start` to the goal."""
+        return np.array([start, *self.points[: self.goal_index + 1]])
+
+    def allowed_in(self, workspace: Workspace, start: Point) -> bool:
+        """Whether every leg from `start` on may be driven, and the straight line to the goal."""
+        starts, ends = [start, start, *self.points[:-1]], [self.goal, *self.points]
+        return bool(workspace.allows(starts, ends).all())
 
     def reached_from(self, position: Point) -> bool:
         """Whether a robot at `position` has arrived at the goal."""

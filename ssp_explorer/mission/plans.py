@@ -4,17 +4,31 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ssp_explorer.arrays import Point
+from ssp_explorer.arrays import Floats, Point
+from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.costmap import Costmap
+from ssp_explorer.mission.curves import goal_on
+from ssp_explorer.mission.navigator import Route
 from ssp_explorer.planning import Explorer, NoGoal
 from ssp_explorer.settings import Settings
 
 _FEWEST_LEGS = 3  # of the shortest length, which the planner is always given room for
-_AT_REFUGE = 0.2  # of the goal tolerance
+_MOST_TURNING = 3 * math.pi  # radians before such legs and on the way home after them
+_AT_REFUGE = _AT_SITE = 0.2  # of the goal tolerance
+
+
+class Timing(NamedTuple):
+    """The seconds that have passed and are left, and the rates at which a route spends them."""
+
+    elapsed: float = 0.0
+    left: float = math.inf  # by time and battery
+    speed: float = math.inf  # m/s
+    turn_rate: float = math.inf  # rad/s
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,9 @@ class PlanRequest:
     costmap: Costmap | None = None
     home: Point | None = None  # where the mission is to end, if anywhere
     finish_reason: str | None = None  # why exploring has stopped, if only the way home remains
-    range: float = math.inf  # metres that time and battery still allow
+    heading: float | None = None  # radians, if it is known
+    timing: Timing = Timing()
+    sampled: int = 0  # spot samples so far
     retreat: bool = False  # go back to ground that read well
     refuge: Point | None = None  # the place to go back to; the planner chooses it the first time
 
@@ -43,6 +59,18 @@ class Plan:
     finish_reason: str | None = None  # exploring has stopped, and any waypoint leads home
     detour: float = 0.0  # metres by which the way home from this leg exceeds a straight line
     refuge: Point | None = None  # where the plan leads, if it is a retreat
+    stretch: tuple[Point, ...] = ()  # all that may be driven without a stop, the waypoint among it
+    heading: float | None = None  # radians to arrive with, unless the way there is straight
+    at_site: bool = False  # a spot sample is to be taken at the waypoint
+
+    def as_route(self, start: Point, tolerance: float) -> Route:
+        """What a navigator is given, for a robot at `start`. There must be a waypoint."""
+        assert self.waypoint
+        (x, y), points = self.waypoint, self.stretch or (self.waypoint,)
+        heading = math.atan2(y - start[1], x - start[0]) if self.heading is None else self.heading
+        # Halving makes sure that no goal can be reached by standing still.
+        tolerance = min(tolerance, math.dist(start, self.waypoint) / 2)
+        return Route(points, heading, tolerance, points.index(self.waypoint))
 
     def as_good_as_home(self, position: Point, tolerance: float) -> bool:
         """Whether what is left of the way home is finer than a navigator can drive."""
@@ -60,24 +88,51 @@ def plan_with(explorer: Explorer, settings: Settings, request: PlanRequest) -> P
     explorer.return_home, explorer.home = home is not None, np.array(home or here)
     explorer.finished = "retreating" if refuge else request.finish_reason
     explorer.home_within = tolerance * (_AT_REFUGE if refuge else 1)
+    explorer.sampled = request.sampled
     try:
-        # The mission says when time or charge is up, so there is always room for another leg.
         way_home = explorer.distance_home(here)
-        reach = max(request.range, way_home + _FEWEST_LEGS * (explorer.min_leg or 0.0))
-        explorer.budget = min(settings.budget or math.inf, request.travelled + reach)
-        goal = explorer.next_waypoint(here, travelled=request.travelled)
+        _set_timing(explorer, request.timing, way_home)
+        stretch = explorer.next_route(
+            here, request.heading, request.timing.elapsed, request.travelled
+        )
     except NoGoal as error:
         return Plan(blocked_reason=str(error))
     finish_reason = None if refuge else explorer.finished
-    if goal is None:
+    if stretch is None:
         return Plan(finish_reason=finish_reason, refuge=refuge)
+    index, heading = 1, None
+    if radius := explorer.turning_radius:
+        workspace = Workspace(explorer.area, explorer.keep_out)
+        index, heading = goal_on(np.vstack([here, stretch]), radius, explorer.max_leg, workspace)
+    points, site = _points(stretch), None if explorer.finished else explorer.site
+    goal = points[index - 1]
     detour = max(
         0.0,
         way_home - math.dist(here, explorer.home),
         explorer.distance_home(here, goal) - math.dist(goal, explorer.home),
     )
-    route = tuple((x, y) for x, y in explorer.plan.tolist())
-    return Plan((float(goal[0]), float(goal[1])), route, None, finish_reason, detour, refuge)
+    return Plan(
+        goal,
+        _points(explorer.plan),
+        finish_reason=finish_reason,
+        detour=detour,
+        refuge=refuge,
+        stretch=points,
+        heading=heading,
+        at_site=site is not None and math.dist(goal, site) <= _AT_SITE * tolerance,
+    )
+
+
+def _set_timing(explorer: Explorer, timing: Timing, way_home: float) -> None:
+    """The mission says when time or charge is up, so there is always room for another leg."""
+    explorer.speed, explorer.turn_rate = timing.speed, timing.turn_rate
+    metres = way_home + _FEWEST_LEGS * (explorer.min_leg or 0.0)
+    least = metres / timing.speed + _MOST_TURNING / timing.turn_rate
+    explorer.time_limit = timing.elapsed + max(timing.left, least)
+
+
+def _points(points: Floats) -> tuple[Point, ...]:
+    return tuple((x, y) for x, y in points.tolist())
 
 
 def _refuge(explorer: Explorer, request: PlanRequest, tolerance: float) -> Point | None:

@@ -18,6 +18,8 @@ class Progress:
     goals_sent: int = 0
     goals_reached: int = 0
     goals_failed: int = 0
+    sampled: int = 0  # valid spot samples
+    site: Point | None = None  # at which a sample is being taken
     drain: float = 0.0  # the fraction of the battery that a second of driving takes
     paused: str | None = None  # why an operator has paused the mission
     called_home: bool = False  # an operator has called the robot home
@@ -28,11 +30,13 @@ class Progress:
     def from_record(cls, record: Record) -> Progress:
         """The progress in a run's record, or that of a new mission if it has none."""
         progress = cls(**record.get("progress", {}))
-        if progress.home is not None:
-            progress.home = float(progress.home[0]), float(progress.home[1])
+        progress.home, progress.site = (
+            None if point is None else (float(point[0]), float(point[1]))
+            for point in (progress.home, progress.site)
+        )
         return progress
 
     @property
     def orders(self) -> tuple[object, ...]:
-        """What keeps the robot from exploring, which must reach the disk without delay."""
-        return self.paused, self.called_home, self.finish_reason, self.outcome
+        """What must reach the disk without delay: each sample, and what stops the exploring."""
+        return self.sampled, self.paused, self.called_home, self.finish_reason, self.outcome

@@ -24,3 +24,5 @@ class RobotState:
     costmap_awaited: bool = False  # there is one, but it cannot be used yet
     datum: Datum | None = None  # where the global frame lies on Earth, once that is certain
     clock_jumped: bool = False  # since the last state
+    heading: float | None = None  # radians, if the poses have one
+    sensor_offset: Point = (0.0, 0.0)  # from the robot's position to the sensor

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from enum import Enum
 
 import numpy as np
@@ -14,11 +15,12 @@ from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.goal_blacklist import FIRST_PAUSE, LONGEST_PAUSE, GoalBlacklist
 from ssp_explorer.mission.goal_monitor import Failure, GoalMonitor
 from ssp_explorer.mission.limits import Limits
-from ssp_explorer.mission.navigator import GoalStatus, Navigator
+from ssp_explorer.mission.navigator import GoalStatus, Navigator, Route
 from ssp_explorer.mission.plans import Plan, PlanRequest
 from ssp_explorer.mission.preconditions import SENSOR_FAILED, Preconditions
 from ssp_explorer.mission.progress import Progress
 from ssp_explorer.mission.robot_state import RobotState
+from ssp_explorer.mission.sampling import Sampler, SampleService
 from ssp_explorer.mission.sensor_check import SensorCheck
 from ssp_explorer.planning.explorer import SPENT
 from ssp_explorer.settings import Settings
@@ -44,21 +46,28 @@ class State(Enum):
     DRIVING = "driving"
     ARRIVING = "arriving"  # the navigator reported success, and the pose has yet to agree
     DWELLING = "dwelling"
+    SAMPLING = "sampling"  # waiting at a site for its reading
     RETRYING = "retrying"  # pausing after a failed goal
     BLOCKED = "blocked"  # no goal is on offer, but the mission is not over
     FINISHED = "finished"
 
 
-_UNDER_WAY = (State.PLANNING, State.DRIVING, State.ARRIVING, State.DWELLING, State.RETRYING)
+_STANDING = (State.DWELLING, State.SAMPLING)
+_UNDER_WAY = (State.PLANNING, State.DRIVING, State.ARRIVING, State.RETRYING, *_STANDING)
 
 
 class StateMachine:
     """Call `step` often. It keeps `progress` up to date, and goes on from what that holds."""
 
     def __init__(
-        self, settings: Settings, progress: Progress, planner: Planner, navigator: Navigator
+        self,
+        settings: Settings,
+        progress: Progress,
+        planner: Planner,
+        navigator: Navigator,
+        sample_service: SampleService | None = None,
     ) -> None:
-        self.progress = progress
+        self.progress, self.sampler = progress, Sampler(progress, sample_service)
         self.state, self.reason = State.WAITING, "starting"
         self.route: tuple[Point, ...] = ()  # all that is planned
         self._settings, self._planner, self._navigator = settings, planner, navigator
@@ -68,6 +77,8 @@ class StateMachine:
         self._held: str | None = None  # why
         self._plan: Future[Plan] = Future()
         self._monitor: GoalMonitor | None = None
+        self._to_site = False  # the monitored leg ends at a site
+        self._arrived_facing: float | None = None  # stands in for a heading that poses lack
         self._set_out_at = 0.0  # metres travelled before the monitored leg
         self._robot: RobotState | None = None
         self._position: Point | None = None  # the last that was known
@@ -87,11 +98,18 @@ class StateMachine:
         """Whether it has waited so long for something that a person is needed."""
         return self.state is State.WAITING and self._now >= self._deadline
 
+    @property
+    def rates(self) -> tuple[float, float]:
+        """The robot's speed and turn rate, as given or as measured. An unknown one is infinite."""
+        return self._limits.rates(self._settings)
+
     def step(self, settings: Settings, workspace: Workspace | None, robot: RobotState) -> None:
         """Advance to `robot.now`."""
         redrawn = workspace is not self._workspace
         self._settings, self._workspace = settings, workspace
-        metres = self._account(robot)
+        if settings.samples:  # No reading is expected on the way.
+            robot = replace(robot, sensor_live=True, sensor_valid=True)
+        metres, seconds = self._account(robot)
         if self.state is State.FINISHED or self.paused:
             return
         progress = self.progress
@@ -116,6 +134,8 @@ class StateMachine:
             self._supervise(workspace, robot.position, self._monitor)
         elif self.state is State.PLANNING:
             self._await_plan(workspace, robot.position)
+        elif progress.site and not progress.finish_reason:
+            self._sample(robot, seconds)
         elif self.state is State.WAITING or self._now >= self._deadline:
             self._request_plan(workspace, robot.position)
 
@@ -139,6 +159,7 @@ class StateMachine:
         """
         progress = self.progress
         self._preconditions.overrule(self.reason)
+        self.sampler.try_again()
         if self._sensor.failed:
             self._sensor.drive_on()
         if progress.finish_reason or self.state in (State.PAUSED, State.YIELDING):
@@ -165,8 +186,8 @@ class StateMachine:
     def _retreating(self) -> bool:
         return self._sensor.retreating and not self.progress.finish_reason
 
-    def _account(self, robot: RobotState) -> float:
-        """Count the time and the distance since the last step, and return the distance."""
+    def _account(self, robot: RobotState) -> tuple[float, float]:
+        """Count the metres and the seconds since the last step, and return them."""
         last, self._robot = self._robot or robot, robot
         seconds = 0.0 if robot.clock_jumped else max(robot.now - last.now, 0.0)
         metres = robot.odometer - last.odometer
@@ -174,9 +195,10 @@ class StateMachine:
         if begun:
             self.progress.travelled += metres
             self.progress.elapsed += 0.0 if self.paused else seconds
-        self._limits.measure(metres, seconds, robot.battery, begun and self.state in _UNDER_WAY)
+        busy, standing = begun and self.state in _UNDER_WAY, self.state in _STANDING
+        self._limits.measure(metres, seconds, robot.battery, busy=busy, standing=standing)
         self._now, self._position = robot.now, robot.position or self._position
-        return metres
+        return metres, seconds
 
     def _check_limits_and_sensor(self, robot: RobotState, metres: float) -> None:
         workspace = self._workspace
@@ -195,21 +217,25 @@ class StateMachine:
             leaving = self._monitor is None
             if unmet := needs.to_explore(settings, robot, self._sensor.failed, leaving=leaving):
                 return unmet
+            if leaving and settings.samples and (unmet := self.sampler.problem()):
+                return unmet
         return needs.to_drive(settings, workspace, robot, position, self._navigator)
 
     def _request_plan(self, workspace: Workspace, position: Point) -> None:
-        progress = self.progress
+        progress, heading = self.progress, self._robot.heading if self._robot else None
         if not progress.goals_sent:
             progress.home = position
         request = PlanRequest(
             position,
             progress.travelled,
-            avoid=self._blacklist.avoided(self._now),
+            avoid=(*self._blacklist.avoided(self._now), *self.sampler.skipped),
             radius=self._avoid_radius(workspace),
             costmap=self._robot.costmap if self._robot else None,
             home=progress.home if self._homing else None,
             finish_reason=progress.finish_reason,
-            range=self._limits.range(self._settings)[0],
+            heading=self._arrived_facing if heading is None else heading,
+            timing=self._limits.timing(self._settings),
+            sampled=progress.sampled,
             retreat=self._retreating,
             refuge=self._sensor.refuge,
         )
@@ -226,7 +252,7 @@ class StateMachine:
             self._follow(self._plan.result(), workspace, position)
 
     def _follow(self, plan: Plan, workspace: Workspace, position: Point) -> None:
-        progress = self.progress
+        progress, tolerance = self.progress, self._settings.goal_tolerance
         if plan.finish_reason and not progress.finish_reason:
             progress.finish_reason = self._limits.named(plan.finish_reason, self._settings)
         if plan.blocked_reason:
@@ -234,26 +260,27 @@ class StateMachine:
             self._enter(State.BLOCKED, plan.blocked_reason, LONGEST_PAUSE)
         elif plan.waypoint is None and plan.refuge:
             self._stop_at_refuge()
-        elif plan.waypoint is None or plan.as_good_as_home(position, self._settings.goal_tolerance):
+        elif plan.waypoint is None or plan.as_good_as_home(position, tolerance):
             self._finish(progress.finish_reason or SPENT, self._whereabouts(position))
-        elif not all(map(math.isfinite, plan.waypoint)):
+        elif not np.isfinite([plan.waypoint, *plan.stretch]).all():
             self._enter(State.BLOCKED, "the planner chose a goal that is no place", LONGEST_PAUSE)
-        elif not workspace.allows(position, plan.waypoint)[0]:
+        elif not (route := plan.as_route(position, tolerance)).allowed_in(workspace, position):
             # The robot may have moved since it asked.
             self._halt(State.BLOCKED, "the next leg would cross forbidden ground", FIRST_PAUSE)
         else:
-            self.route, self._sensor.refuge = plan.route, plan.refuge
+            self.route, self._sensor.refuge, self._to_site = plan.route, plan.refuge, plan.at_site
             if not plan.refuge:
                 self._limits.detour = plan.detour
                 if self._retreating:  # No ground has read well yet.
                     self._sensor.drive_on()
-            self._send(position, plan.waypoint)
+            self._send(position, route)
 
-    def _send(self, position: Point, goal: Point) -> None:
-        self._monitor = GoalMonitor(self._now, position, [goal], self._settings.goal_tolerance)
+    def _send(self, position: Point, route: Route) -> None:
+        self._monitor = GoalMonitor(self._now, position, route, self._settings.goal_tolerance)
+        goal, self._arrived_facing = route.goal, None
         self.progress.goals_sent += 1
         self._set_out_at, self._preconditions.last_goal = self.progress.travelled, goal
-        self._navigator.send(self._monitor.route)
+        self._navigator.send(route)
         verb, why = "heading for" if self._navigator.drives else "suggesting", ""
         if self.progress.finish_reason:
             why = f" on the way home, as {self.progress.finish_reason}"
@@ -283,15 +310,19 @@ class StateMachine:
             progress.goals_reached += 1
             self._stop_at_refuge()
         elif monitor.confirms_arrival(position):
-            self._monitor = None
+            self._monitor, self._arrived_facing = None, monitor.route.heading
             progress.goals_reached += 1
             # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
             least = math.dist(monitor.start, position) - monitor.route.tolerance
             progress.travelled = max(progress.travelled, self._set_out_at + least)
             self._limits.pace.end_leg(np.subtract(position, monitor.start))
             self._blacklist.record_success()
-            if self._settings.dwell and not progress.finish_reason:
-                self._enter(State.DWELLING, "letting the sensor settle", self._settings.dwell)
+            settings, exploring = self._settings, not progress.finish_reason
+            if exploring and settings.samples and self._to_site:
+                self.sampler.begin(monitor.route.goal)
+                self._enter(State.DWELLING, "letting the sensor settle", 0.0)
+            elif exploring and settings.dwell and not settings.samples:
+                self._enter(State.DWELLING, "letting the sensor settle", settings.dwell)
             else:
                 self._request_plan(workspace, position)
         elif self.state is State.DRIVING:
@@ -299,6 +330,12 @@ class StateMachine:
         elif self._now >= self._deadline:
             reason = f"the robot stopped {math.dist(position, monitor.route.goal):.2f} m short"
             self._fail(workspace, monitor, Failure(GoalStatus.SUCCEEDED, reason))
+
+    def _sample(self, robot: RobotState, seconds: float) -> None:
+        """The sampler keeps its own deadlines, and the next plan is due as soon as it is done."""
+        sampler = self.sampler
+        sampler.step(self._settings, robot, seconds, resumed=self.state not in _STANDING)
+        self._enter(State.DWELLING if sampler.settling else State.SAMPLING, sampler.reason, 0.0)
 
     def _fail(self, workspace: Workspace, monitor: GoalMonitor, failure: Failure) -> None:
         self.progress.goals_failed += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 from rclpy.clock import Clock, ClockType
@@ -18,6 +19,7 @@ from ssp_explorer.mission.state_machine import State
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.ros import services
 from ssp_explorer.ros.inputs.robot import Inputs
+from ssp_explorer.ros.inputs.sample_service import TriggerService
 from ssp_explorer.ros.navigators import make_navigator
 from ssp_explorer.ros.outputs.diagnostics import Diagnostics
 from ssp_explorer.ros.outputs.publishers import MapTopics
@@ -45,6 +47,7 @@ class ExplorerNode:
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._diagnostics = Diagnostics(node)
         self._storage = Storage(files)
+        service = settings.sample_service
         self._mission = Mission(
             settings,
             self._navigator,
@@ -52,6 +55,7 @@ class ExplorerNode:
             self._storage,
             saved=saved,
             launched=kept_values(launched, given),
+            sample_service=TriggerService(node, service) if service else None,
             wake=wake,
             logger=logger,
         )
@@ -95,7 +99,7 @@ class ExplorerNode:
 
     def _on_change(self, settings: Settings, names: set[str]) -> None:
         self._mission.configure(settings, names)
-        self._inputs.use_field(settings.measurement_field)
+        self._inputs.configure(settings)
 
     def _pause(self) -> str:
         self._mission.state_machine.pause("an operator asked for it")
@@ -125,16 +129,26 @@ class ExplorerNode:
                 "space: expected x_min, y_min, x_max, y_max, or a grid"
             )
         finished = mission.state_machine.state is State.FINISHED
-        others = None if finished else self._navigator.problem(), mission.backend.error
-        return problems + [text for text in (*others, self._storage.error) if text]
+        sampler = mission.state_machine.sampler
+        others = () if finished else (self._navigator.problem(), sampler.warning(mission.settings))
+        errors = mission.backend.error, self._storage.error
+        return problems + [text for text in (*others, *errors) if text]
 
     def _figures(self, maps: MapSnapshot | None) -> dict[str, object]:
+        machine, counters = self._mission.state_machine, self._inputs.figures()
+        counters["readings"] += machine.sampler.taken
+        rates = zip(("speed", "turn_rate"), machine.rates)
         figures: dict[str, object] = {
             "budget": self._mission.settings.budget,
             "state_file": self._storage.path,
-            **self._inputs.figures(),
+            **{name: f"{rate:.3g}" for name, rate in rates if rate < math.inf},
+            **counters,
             **(maps.statistics if maps else {}),
         }
+        if self._mission.settings.samples:
+            figures.update(
+                sampled=machine.progress.sampled, skipped_sites=len(machine.sampler.skipped)
+            )
         for name, (low, high) in self._topics.ranges.items():
             figures[f"{name}_min"], figures[f"{name}_max"] = low, high
         return figures

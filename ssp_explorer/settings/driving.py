@@ -70,8 +70,17 @@ class DrivingSettings(Group):
     sample_service: str = setting(
         "", "With samples, a std_srvs/Trigger service to call at each site, before its reading."
     )
+    sample_timeout: float = setting(
+        300.0,
+        "With samples, seconds to wait at a site for its reading before asking again.",
+        minimum=0.1,
+        live=True,
+    )
     dwell: float = setting(
-        0.0, "Seconds to stand at each goal, for a slow sensor.", minimum=0, live=True
+        0.0,
+        "Seconds to stand at each goal, or with samples at each site, for a slow sensor.",
+        minimum=0,
+        live=True,
     )
     resume_after: float = setting(
         10.0,

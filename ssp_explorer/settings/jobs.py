@@ -6,7 +6,9 @@ JOBS: dict[str, list[str]] = {
         "Where to explore": "area keep_out clearance area_latlon area_file datum",
         "What to look for": "objective threshold curiosity minimize",
         "When to stop": "budget time_limit samples min_battery target_uncertainty return_home",
-        "Reading the sensor": "measurement_field units valid_range sensor_timeout sample_service",
+        "Reading the sensor": (
+            "measurement_field units valid_range sensor_timeout sample_service sample_timeout"
+        ),
         "Calibrating the sensor": (
             "sensor_scale sensor_exponent sensor_offset sensor_delay sensor_response "
             "log_scale log_floor"

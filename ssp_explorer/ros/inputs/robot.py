@@ -12,6 +12,7 @@ from sensor_msgs.msg import BatteryState
 
 from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.geodesy import Datum
+from ssp_explorer.geometry.transforms import IDENTITY
 from ssp_explorer.geometry.workspace import AreaSource, Workspace
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.readings import Readings
@@ -22,6 +23,7 @@ from ssp_explorer.ros.inputs.georeference import Georeference
 from ssp_explorer.ros.inputs.topics import SENSOR_QOS, Topic, seconds
 from ssp_explorer.ros.inputs.tracker import Tracker
 from ssp_explorer.sensing.battery import Battery
+from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.sensing.clock import SLEW, jumped
 from ssp_explorer.sensing.messages import Reader, make_reader, stamp_of
 from ssp_explorer.sensing.odometer import Odometer
@@ -77,15 +79,19 @@ class Inputs:
         """The robot's z in the global frame."""
         return self._height
 
-    def use_field(self, path: str) -> None:
-        """Read the measurement from the field at `path` from now on."""
-        if path != self._field:
-            self._field, self._reader = path, None
+    def configure(self, settings: Settings) -> None:
+        """Take the settings that may change while the node runs."""
+        before, self._settings = self._settings, settings
+        if settings.measurement_field != self._field:
+            self._field, self._reader = settings.measurement_field, None
             self._drop_waiting()  # Readings of the old field may still wait for their poses.
+        elif settings.samples and not before.samples:
+            self._drop_waiting()
 
     def update(self, workspace: Workspace | None) -> tuple[RobotState, Readings]:
         """Return the robot's state, and the readings placed since the last call.
 
+        Spot samples are not placed, since only the mission knows their site.
         A given area tells whether a pose is absurdly far away.
         """
         synchronizer = self.synchronizer
@@ -99,14 +105,13 @@ class Inputs:
         self._charges.collect()
         given = workspace is not None and workspace.source is AreaSource.GIVEN
         synchronizer.area = workspace.area if workspace and given else None
-        if self._received:
-            synchronizer.add_measurements(*np.array(self._received).T)
-            self._received.clear()
-        readings = synchronizer.place(now)
+        readings = self._spot_readings(now) if self._settings.samples else self._placed(now)
         live, valid = self._sensor_health(now, readings)
+        position = self._position(now)
+        heading, sensor_offset = self._attitude() if position else (None, (0.0, 0.0))
         robot = RobotState(
             now,
-            self._position(now),
+            position,
             self._odometer.metres,
             sensor_live=live,
             sensor_valid=valid,
@@ -116,6 +121,8 @@ class Inputs:
             costmap_awaited=self.costmaps.awaited,
             datum=self._earth.datum,
             clock_jumped=self._clock_jumped,
+            heading=heading,
+            sensor_offset=sensor_offset,
         )
         self._clock_jumped = False
         return robot, readings
@@ -148,6 +155,31 @@ class Inputs:
         )
         return [problem for problem in found if problem] + self.costmaps.problems()
 
+    def _placed(self, now: float) -> Readings:
+        if self._received:
+            self.synchronizer.add_measurements(*np.array(self._received).T)
+            self._received.clear()
+        return self.synchronizer.place(now)
+
+    def _spot_readings(self, now: float) -> Readings:
+        """All that has arrived, however old its stamps are."""
+        _, raw, arrival = np.reshape(self._received, (-1, 3)).T
+        self._received.clear()
+        self.synchronizer.place(now)  # It still follows the robot.
+        calibration, nowhere = Calibration(self._settings), np.full((len(raw), 2), np.nan)
+        return Readings.of(arrival, nowhere, calibration.modelled(calibration.convert(raw)), raw)
+
+    def _attitude(self) -> tuple[float | None, Point]:
+        """The robot's heading, and the way from it to its sensor, in the global frame."""
+        synchronizer = self.synchronizer
+        pose = synchronizer.trajectory.poses[-1:]
+        turn = (self.frames.lookup(synchronizer.frame, None) or IDENTITY).matrix
+        ahead = turn @ pose.rotate([1.0, 0.0, 0.0])[0]
+        x, y, _ = (turn @ pose.rotate(synchronizer.mount.translation)[0]).tolist()
+        # Fixes, and poses whose orientation is left unset, never turn however far they move.
+        unset = not pose.rotation[0, :3].any() and (self._tracker.headless or self._odometer.metres)
+        return None if unset else math.atan2(ahead[1], ahead[0]), (x, y)
+
     def _position(self, now: float) -> Point | None:
         position = self.synchronizer.position(now)
         if position is None or self.synchronizer.astray(position[None])[0]:
@@ -178,6 +210,8 @@ class Inputs:
         settings, name = self._settings, self._sensor.name
         if self._field_error:
             return self._field_error
+        if settings.samples:  # Silence is no fault, and the mission judges each reading.
+            return self._sensor.error
         if robot.sensor_valid:
             highest = self.synchronizer.highest
             if settings.log_scale and highest != 0 and highest <= settings.log_floor:

@@ -59,7 +59,7 @@ class Tracker:
         # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
         if settings.robot_frame or self._from_tf or (silent and expected):
             self._follow_tf(now)
-        bodies = [] if self._headless else [self._body] if self._body else self._bases
+        bodies = [] if self.headless else [self._body] if self._body else self._bases
         mounted = self._synchronizer.find_mount(bodies, header_frame)
         tracked = len(self._synchronizer.trajectory.poses) > 0
         self._unmounted = bool(settings.sensor_frame) and tracked and not mounted
@@ -109,14 +109,14 @@ class Tracker:
         """Say so if `sensor_frame` is not being honoured."""
         if not self._unmounted:
             return None
-        cause = "fixes have no heading" if self._headless else "tf does not link it to the robot"
+        cause = "fixes have no heading" if self.headless else "tf does not link it to the robot"
         return (
             f"sensor_frame is '{self._settings.sensor_frame}', but {cause}: "
             "readings are placed at the robot's position"
         )
 
     @property
-    def _headless(self) -> bool:
+    def headless(self) -> bool:
         return self.topic.type_name == FIX_TYPE and not self._from_tf
 
     def _on_pose(self, now: float, message: Any) -> None:
@@ -127,7 +127,7 @@ class Tracker:
         received, self._received = self._received, []
         for frame, group in groupby(received, lambda each: frame_of(each[1])):
             stamps, messages = zip(*group)
-            if self._headless:
+            if self.headless:
                 self._take_fixes(stamps, messages)
             else:
                 self._body = getattr(messages[-1], "child_frame_id", self._body)
