@@ -58,9 +58,13 @@ def _nodes(context: LaunchContext) -> list[Node]:
     }
     scene = SimSettings(**{name: values[name] for name in SIM_SPECS})
     world = World.load(scene)
-    settings = fit_to_world(Settings.from_mapping(values), world, scene.speed_on(world.ground.side))
+    mission = Settings.from_mapping({name: values[name] for name in MISSION_SETTINGS})
+    settings = fit_to_world(mission, world, scene.speed_on(world.ground.side))
     values.update(area=settings.area, budget=settings.budget, clearance=settings.clearance)
-    return [_node("simulator", NODE_SPECS, values), _node("explorer", MISSION_SETTINGS, values)]
+    return [
+        _node("simulator", NODE_SPECS, values),
+        _node("explorer", (*MISSION_SETTINGS, "sample_service"), values),
+    ]
 
 
 def _node(executable: str, names: Iterable[str], values: dict[str, Any]) -> Node:

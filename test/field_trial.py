@@ -11,20 +11,21 @@ from ssp_explorer.mission.mission import Mission
 from ssp_explorer.mission.navigator import GoalStatus
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.state_machine import State
-from ssp_explorer.readings import Readings
+from ssp_explorer.readings import NO_READINGS, Readings
 from ssp_explorer.settings import Settings
 
 
 class Trial:
     """The robot turns on the spot, drives straight, and stops 0.2 m short of each goal.
 
-    `current` is added to its velocity, and `sensor(trial)` gives each reading.
+    `current` is added to its velocity, and `sensor(trial)` gives each reading, or None.
     """
 
     drives = True
 
     def __init__(self, start, speed=1.0, turn_rate=1.0, current=(0, 0), step=0.25, **settings):
         storage, saved = settings.pop("storage", None), settings.pop("saved", None)
+        service = settings.pop("service", None)
         self.settings = Settings(**settings)
         self.area = Area.from_flat(self.settings.area)
         self.position, self.heading = np.array(start, float), 0.0
@@ -33,7 +34,14 @@ class Trial:
         self.route, self.track = None, []
         self.battery = lambda trial: None
         self.sensor = lambda trial: np.sin(4 * trial.position / self.area.side).sum()
-        self.mission = Mission(self.settings, self, Backend(InlineExecutor()), storage, saved=saved)
+        self.mission = Mission(
+            self.settings,
+            self,
+            Backend(InlineExecutor()),
+            storage,
+            saved=saved,
+            sample_service=service,
+        )
 
     @property
     def machine(self):
@@ -43,12 +51,13 @@ class Trial:
         for _ in range(round(seconds / self.step)):
             self.now += self.step
             self._drive()
-            self.track.append((*self.position, value := self.sensor(self)))
+            silent = (value := self.sensor(self)) is None
+            self.track.append((*self.position, value := math.nan if silent else value))
             self.last_valid = self.last_valid if math.isnan(value) else self.now
             valid = self.now - self.last_valid <= self.settings.sensor_timeout
             here, charge = tuple(self.position.tolist()), self.battery(self)
-            robot = RobotState(self.now, here, self.metres, battery=charge, sensor_valid=valid)
-            self.mission.step(robot, Readings.of(self.now, here, value))
+            robot = RobotState(self.now, here, self.metres, not silent, valid, charge)
+            self.mission.step(robot, NO_READINGS if silent else Readings.of(self.now, here, value))
             if self.machine.state is State.FINISHED:
                 break
         return self

@@ -6,14 +6,20 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from ssp_explorer.cli.options import add_out, make_folder
-from ssp_explorer.settings import Settings, add_arguments
+from ssp_explorer.settings import AUTO, Settings, add_arguments
 from ssp_explorer.sim import Record, SimSettings, Simulator, World, run_mission
 from ssp_explorer.sim.baselines import BASELINES
 from ssp_explorer.sim.offline import FIELD_DEFAULT_HELP, MISSION_SETTINGS, fit_to_world
 from ssp_explorer.sim.progress import ProgressBar
 from ssp_explorer.sim.record import comparison
 from ssp_explorer.sim.settings import SIM_SPECS
+
+_THRESHOLD_HELP = (
+    "The limit of the objective threshold. By default, the one that a tenth of the field is beyond."
+)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare",
         action="store_true",
-        help=f"Also run the baselines ({', '.join(BASELINES)}), and plot their errors.",
+        help=f"Also run the baselines ({', '.join(BASELINES)}), and plot their scores.",
     )
 
 
@@ -30,18 +36,35 @@ def add_mission_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of a simulated mission."""
     for name, spec in SIM_SPECS.items():
         parser.add_argument(
-            f"--{name}",
+            "--" + name.replace("_", "-"),
             default=spec.default,
             help=f"{spec.help} (default: %(default)s)" if spec.default else spec.help,
         )
-    add_arguments(parser, MISSION_SETTINGS, **FIELD_DEFAULT_HELP)
+    add_arguments(parser, MISSION_SETTINGS, threshold=_THRESHOLD_HELP, **FIELD_DEFAULT_HELP)
     add_out(parser, "the picture")
 
 
-def read_options(args: argparse.Namespace) -> tuple[SimSettings, Settings]:
-    """The simulator's settings and the explorer's."""
+def read_options(args: argparse.Namespace) -> tuple[SimSettings, World, Settings]:
+    """The simulator's settings, its world, and the explorer's settings for that world."""
     sim_settings = SimSettings(**{name: getattr(args, name) for name in SIM_SPECS})
-    return sim_settings, Settings.from_mapping(vars(args))
+    world = World.load(sim_settings)
+    # The speed and the turn rate are the robot's own, which the explorer has to measure.
+    values = {name: getattr(args, name) for name in MISSION_SETTINGS}
+    if args.objective == "threshold" and args.threshold == AUTO:
+        values["threshold"] = float(
+            np.nanquantile(world.field.values, 0.1 if args.minimize else 0.9)
+        )
+    speed = sim_settings.speed_on(world.ground.side)
+    return sim_settings, world, fit_to_world(Settings.from_mapping(values), world, speed)
+
+
+def run_offline(
+    sim_settings: SimSettings, world: World, settings: Settings, baseline: str | None = None
+) -> Record:
+    """Run one mission without ROS, and show its progress."""
+    simulator = Simulator(sim_settings, seed=settings.seed, world=world)
+    with ProgressBar(settings, (baseline or "exploring").capitalize()) as progress:
+        return run_mission(simulator, settings, progress.show, baseline=baseline)
 
 
 def report(record: Record, picture: Path, rivals: Mapping[str, Record]) -> None:
@@ -57,16 +80,8 @@ def report(record: Record, picture: Path, rivals: Mapping[str, Record]) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Run the mission."""
-    sim_settings, settings = read_options(args)
-    world = World.load(sim_settings)
-    settings = fit_to_world(settings, world, sim_settings.speed_on(world.ground.side))
+    scene = read_options(args)
     make_folder(args.out)
-
-    def mission(baseline: str | None = None) -> Record:
-        simulator = Simulator(sim_settings, seed=settings.seed, world=world)
-        with ProgressBar(settings.budget, (baseline or "exploring").capitalize()) as progress:
-            return run_mission(simulator, settings, progress.show, baseline=baseline)
-
-    record = mission()
-    rivals = {name: mission(name) for name in BASELINES if args.compare}
+    record = run_offline(*scene)
+    rivals = {name: run_offline(*scene, name) for name in BASELINES if args.compare}
     report(record, args.out / "simulation.png", rivals)

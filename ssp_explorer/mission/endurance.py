@@ -54,7 +54,7 @@ class Pace:
         # Non-negative ridge regression. The penalty, of about one leg, leaves to the metres what
         # the legs cannot tell apart.
         typical = np.sqrt(np.mean(features[:, 0] ** 2))
-        penalty = np.diag([0.0, 1.0, 1.0, *[typical] * 4]) / 2
+        penalty = np.diag([0.0, 1.0, 0.2, *[typical] * 4]) / 2
         targets = np.append(times, np.zeros(len(penalty)))
         self._weights = nnls(np.vstack([features, penalty]), targets)[0]
 

@@ -377,7 +377,7 @@ class StateMachine:
 
     def _halt(self, state: State, reason: str, timeout: float = math.inf) -> None:
         """Stop the robot, which may still be closing in on a goal that counts as reached."""
-        self._monitor, self.route = None, ()
+        self._monitor, self.route, self._arrived_facing = None, (), None
         self._navigator.cancel(self._position)
         self._enter(state, reason, timeout)
 

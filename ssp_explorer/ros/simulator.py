@@ -20,6 +20,7 @@ from rclpy.signals import SignalHandlerOptions
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Temperature
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from ssp_explorer.arrays import Floats
@@ -43,6 +44,10 @@ NODE_SPECS = {
     "recovery_time": Spec(
         RECOVERY_TIME, "Seconds of recoveries before a goal with no path is aborted.", minimum=0
     ),
+    "sample_service": Spec(
+        "",
+        "A std_srvs/Trigger service to offer. If named, the sensor reads only when it is called.",
+    ),
     "map_to_odom": Spec(
         (),
         "Pose of the odom frame in the map: x, y in metres and yaw in radians. If empty, "
@@ -65,7 +70,7 @@ class SimulatorNode(Node):
             value = self.declare_parameter(name, default, descriptor).value
             values[name] = spec.coerce(name, spec.default if value is None else value)
         seed, map_to_odom = values.pop("seed"), values.pop("map_to_odom")
-        recovery_time = values.pop("recovery_time")
+        recovery_time, service = values.pop("recovery_time"), values.pop("sample_service")
         if len(map_to_odom) not in (0, 3):
             raise SettingError("map_to_odom", "three numbers: x, y, yaw", list(map_to_odom))
         x, y, yaw = map_to_odom or (0.0, 0.0, 0.0)
@@ -78,6 +83,9 @@ class SimulatorNode(Node):
         self._nav2 = SimulatedNav2(self, self._simulator, self._locate, recovery_time)
         self._odometry = self.create_publisher(Odometry, "odom", 10)
         self._measurement = self.create_publisher(Temperature, "measurement", 10)
+        self._on_demand, self._asked = bool(service), False
+        if service:
+            self.create_service(Trigger, service, self._on_sample)
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._last_tick = self.get_clock().now()
         if (obstacles := self._simulator.world.obstacles) is not None:
@@ -96,6 +104,10 @@ class SimulatorNode(Node):
         if goal.header.frame_id == self._odom_frame:
             return self._odom_origin + self._odom_axes @ point, heading + self._odom_yaw
         return None
+
+    def _on_sample(self, _request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._asked = response.success = True
+        return response
 
     def _tick(self) -> None:
         now = self.get_clock().now()
@@ -120,13 +132,15 @@ class SimulatorNode(Node):
 
         self._tf.publish(TFMessage(transforms=transforms))
         self._odometry.publish(odometry)
-        self._measurement.publish(
-            Temperature(
-                header=Header(stamp=stamp, frame_id=BASE_FRAME),
-                temperature=float(values[0]),
-                variance=self._simulator.noise**2,
+        if self._asked or not self._on_demand:
+            self._asked = False
+            self._measurement.publish(
+                Temperature(
+                    header=Header(stamp=stamp, frame_id=BASE_FRAME),
+                    temperature=float(values[0]),
+                    variance=self._simulator.noise**2,
+                )
             )
-        )
         self._nav2.update(PoseStamped(header=map_header, pose=_pose(robot.position, robot.heading)))
 
 

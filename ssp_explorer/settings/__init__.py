@@ -84,6 +84,7 @@ def reference() -> str:
 
 def _parse_option(name: str, text: str) -> Any:
     try:
-        return getattr(Settings.from_mapping({name: text}), name)
+        # The threshold that an objective needs may come from another option.
+        return getattr(Settings.from_mapping({"threshold": 0.0, name: text}), name)
     except SettingError as error:
         raise argparse.ArgumentTypeError(error.problem) from None

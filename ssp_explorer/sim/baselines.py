@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise, takewhile
 
 import numpy as np
@@ -20,16 +21,24 @@ from ssp_explorer.settings import Settings
 _PLACES = 1024  # among which a greedy rule chooses
 _SHORTEST_LEG = 1 / 50  # sides
 _MOST_LANES = 2000
+_OBLONG = 1.3  # about the most that a grid's cells are longer than wide
 
 
 class Baseline(ABC):
     """A mission's policy that keeps to `ground`, and stops after `budget` metres.
 
-    It also plans the navigator's paths, so that the robot drives exactly what it has chosen.
+    It also plans the navigator's paths, so that the robot drives exactly what it has chosen. With
+    `samples`, each of its choices ends at a site. `in_time` says whether a route is quick enough.
     """
 
-    def __init__(self, ground: Ground, budget: float) -> None:
-        self._ground, self._budget = ground, budget
+    def __init__(
+        self,
+        ground: Ground,
+        budget: float,
+        samples: int = 0,
+        in_time: Callable[[Floats], bool] = lambda _: True,
+    ) -> None:
+        self._ground, self._budget, self._samples, self._in_time = ground, budget, samples, in_time
         self._leg: Floats = np.empty((0, 2))  # the corners up to the last goal
         self._ahead: Floats = np.empty((0, 2))  # the chosen corners after that
 
@@ -37,7 +46,7 @@ class Baseline(ABC):
         """The next goal, or a plan without one at the end. Only the explorer's model is used."""
         here, left = np.array(request.position), self._budget - request.travelled
         if not len(self._ahead):
-            path = self._choose(explorer.model, here) if left > 1e-9 * self._budget else None
+            path = self._choose(explorer.model, here) if left > 1e-9 * request.travelled else None
             if path is None:
                 return Plan()
             if routes.length_of(path) > left:
@@ -47,7 +56,7 @@ class Baseline(ABC):
         # A mission sends no goal that lies behind a keep-out zone or a bend in the area's edge.
         last = np.flatnonzero(self._ground.workspace.allows(here, self._ahead)).max(initial=0)
         self._leg, self._ahead = np.split(self._ahead, [last + 1])
-        return Plan(route[last], route)
+        return Plan(route[last], route, at_site=not len(self._ahead))
 
     def path(self, position: Floats, goal: Floats) -> Floats:
         """The (k, 2) corners from `position` to the last goal."""
@@ -59,16 +68,22 @@ class Baseline(ABC):
 
 
 class Lawnmower(Baseline):
-    """Drives the pattern of `lawnmower`, whatever the readings are."""
+    """Drives the pattern of `lawnmower` or, with `samples`, a regular grid of sites."""
 
     _legs: Iterator[tuple[Floats, Floats]] | None = None
 
     def _choose(self, model: FieldModel, position: Floats) -> Floats | None:
         if self._legs is None:
-            ground = self._ground
-            self._legs = pairwise(lawnmower(ground.area.bounds, self._budget, position, ground))
-        leg = next(self._legs, None)
-        return None if leg is None else np.array(leg)
+            self._legs = pairwise(self._pattern(position))
+        if (leg := next(self._legs, None)) is None:
+            return None
+        return self._ground.path(*leg) if self._samples else np.array(leg)
+
+    def _pattern(self, start: Floats) -> Floats:
+        ground = self._ground
+        if not self._samples:
+            return lawnmower(ground.area.bounds, self._budget, start, ground, self._in_time)
+        return np.vstack([start, site_grid(ground, self._samples, start)])
 
 
 class Greedy(Baseline):
@@ -111,13 +126,18 @@ BASELINES: dict[str, type[Baseline]] = {
 
 
 def lawnmower(
-    bounds: ArrayLike, budget: float, start: ArrayLike, ground: Ground | None = None
+    bounds: ArrayLike,
+    budget: float,
+    start: ArrayLike,
+    ground: Ground | None = None,
+    in_time: Callable[[Floats], bool] = lambda _: True,
 ) -> Floats:
     """The (k, 2) corners, `start` first, of the densest complete lawnmower within `budget` metres.
 
     Its lanes run along either axis. The outer ones are half a gap from the edges, and the turns a
     quarter gap from the ends. If none fits, it is the shortest one, which overruns the budget.
-    On `ground`, the free stretches of the lanes are joined by travel through free space.
+    On `ground`, the free stretches of the lanes are joined by travel through free space. A
+    pattern must also be `in_time`.
     """
     box, first, budget = as_bounds(bounds), as_position(start, "start"), positive(budget, "budget")
 
@@ -130,13 +150,30 @@ def lawnmower(
         option
         for across in (0, 1)
         for option in takewhile(
-            lambda option: routes.length_of(option[1]) <= budget,
+            lambda option: routes.length_of(option[1]) <= budget and in_time(option[1]),
             (pattern(across, lanes) for lanes in range(1, _MOST_LANES)),
         )
     ]
     if not fitting:
         return min((pattern(across, 1)[1] for across in (0, 1)), key=routes.length_of)
     return min(fitting, key=lambda option: option[0])[1]
+
+
+def site_grid(ground: Ground, most: int, start: Floats) -> Floats:
+    """The free centres of nearly square cells, as many as `most` allows, row by row."""
+    box = ground.area.bounds
+    width, height = np.ptp(box, axis=1)
+    best = ground.nearest_free(box.mean(axis=1))[None]
+    for rows in range(1, math.ceil(2 * math.sqrt(most) * height / ground.side) + 1):
+        square = rows * width / height
+        for columns in range(max(math.floor(square / _OBLONG), 1), math.ceil(square * _OBLONG) + 1):
+            x, y = np.meshgrid(*((np.arange(n) + 0.5) / n for n in (columns, rows)))
+            x[1::2] = x[1::2, ::-1]
+            shares = np.column_stack([x.ravel(), y.ravel()])
+            sites = box[:, 0] + np.abs((start > box.mean(axis=1)) - shares) * (width, height)
+            if len(best) < len(sites := sites[ground.free(sites)]) <= most:
+                best = sites
+    return best
 
 
 def _lanes(box: Floats, across: int, lanes: int, start: Floats) -> Floats:

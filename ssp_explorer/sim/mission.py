@@ -30,6 +30,7 @@ _STEP_FRACTION = 0.01  # of the time limit
 _STEP_READINGS = 10_000  # so that a slow robot with a fast sensor needs little memory
 
 _STEP_AT_REST = 1.0  # seconds
+_STEPS_IN_DWELL = 20
 _HELD_UP = (State.WAITING, State.BLOCKED, State.RETRYING)
 
 
@@ -50,7 +51,7 @@ class SimulatedMission:
         if isinstance(policy, Baseline):
             # A baseline keeps to its own paths, and never turns back for home or for its sensor.
             self.navigator = SimulatedNavigator(simulator.robot, policy.path)
-            settings = replace(settings, return_home=False)
+            settings = replace(settings, return_home=False, turning_radius=0.0)
         else:
             self.navigator = SimulatedNavigator(simulator.robot, world.way)
         self._checks_sensor = not isinstance(policy, Baseline)
@@ -77,11 +78,11 @@ class SimulatedMission:
                 yield
                 self._step(NO_READINGS)
                 continue
-            before = robot.travelled
+            before = robot.travelled, robot.heading
             self._step(self._measure(np.arange(1, self._stride() + 1) / self._simulator.rate))
             if machine.state in _HELD_UP:
                 cause = machine.reason
-            if robot.travelled > before:
+            if (robot.travelled, robot.heading) != before:
                 moved_at = self.now
             elif self.now - moved_at > patience:
                 raise ValueError(
@@ -93,8 +94,15 @@ class SimulatedMission:
     def _stride(self) -> int:
         """How many readings to take before the next step. The last of a leg is at its goal."""
         robot, rate = self._simulator.robot, self._simulator.rate
-        seconds = robot.remaining / robot.speed or _STEP_AT_REST
-        seconds = min(seconds, _STEP_FRACTION * self.mission.settings.time_limit or math.inf)
+        settings, machine = self.mission.settings, self.mission.state_machine
+        if settings.samples and machine.state in (State.DWELLING, State.SAMPLING):
+            return (
+                max(math.floor(settings.dwell * rate / _STEPS_IN_DWELL), 1)
+                if machine.sampler.settling
+                else 1
+            )
+        seconds = robot.seconds_left or _STEP_AT_REST
+        seconds = min(seconds, _STEP_FRACTION * settings.time_limit or math.inf)
         return min(math.floor(seconds * rate) + 1, _STEP_READINGS)
 
     def _measure(self, seconds: Floats) -> Readings:
@@ -113,5 +121,6 @@ class SimulatedMission:
             robot.travelled,
             sensor_valid=not (blind and self._checks_sensor),
             costmap=self._costmap,
+            heading=robot.heading,
         )
         self.mission.step(state, readings)

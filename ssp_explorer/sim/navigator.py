@@ -46,6 +46,8 @@ class SimulatedNavigator:
     def send(self, route: Route) -> None:
         self._end_leg()
         path = self._plan_path(self._robot.position, np.array(route.goal))
+        if route.goal_index and not isinstance(path, Refusal):  # It keeps to the planned curve.
+            path = route.way_from(tuple(self._robot.position))
         if isinstance(path, Refusal):
             self._status = GoalStatus.UNREACHABLE
         else:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from tqdm import tqdm
 
+from ssp_explorer.settings import Settings
 from ssp_explorer.sim.record import Record
 
 
 class ProgressBar:
-    """Shows metres driven out of `budget`, and the map's error. Use it in a `with` block."""
+    """Shows the metres driven or samples taken, and the map's error. Use it in a `with` block."""
 
-    def __init__(self, budget: float, label: str = "Exploring") -> None:
-        self._budget = budget
+    def __init__(self, settings: Settings, label: str = "Exploring") -> None:
+        self._sampling, self._budget = bool(settings.samples), settings.samples or settings.budget
         self._bar = tqdm(
             desc=label,
-            total=budget,
+            total=self._budget,
+            unit="samples" if self._sampling else "m",
             mininterval=0.5,
-            bar_format="{l_bar}{bar}| {n:.0f}/{total:.0f} m [{elapsed}<{remaining}{postfix}]",
+            bar_format="{l_bar}{bar}| {n:.0f}/{total:.0f} {unit} [{elapsed}<{remaining}{postfix}]",
         )
 
     def __enter__(self) -> ProgressBar:
@@ -30,4 +32,5 @@ class ProgressBar:
     def show(self, record: Record) -> None:
         """Move the bar to the latest map in `record`."""
         self._bar.set_postfix_str(f"map error {record.errors[-1]:.2f}", refresh=False)
-        self._bar.update(min(record.distances[-1], self._budget) - self._bar.n)
+        done = record.sampled if self._sampling else record.distances[-1]
+        self._bar.update(min(done, self._budget) - self._bar.n)

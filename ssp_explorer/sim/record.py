@@ -6,12 +6,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ssp_explorer.arrays import Floats
+from ssp_explorer.arrays import Bools, Floats
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.model.roughness import Z95
 from ssp_explorer.planning import Best
 from ssp_explorer.settings import Settings
 from ssp_explorer.sim.world import World
+
+_ERROR, _AREA, _GAP = "map error", "misjudged area (m²)", "gap to the peak"
+_MEASURES = {"map": _ERROR, "threshold": _AREA, "seek": _GAP, "ssp_mi": _GAP}
 
 
 class Record:
@@ -19,6 +22,7 @@ class Record:
 
     Maps are (height, width) arrays on `grid`, which is the node's. An error is the RMSE over
     the standard deviation of the true field within reach: 1 is no better than its average.
+    A score is the figure that the objective lowers, which `measure` names.
     """
 
     def __init__(self, world: World, settings: Settings) -> None:
@@ -35,9 +39,14 @@ class Record:
         self.route: list[tuple[float, float]] = []
         self.distances: list[float] = []
         self.errors: list[float] = []
+        self.scores: list[float] = []
+        self.times: list[float] = []  # of an offline mission's maps, by the simulated clock
+        self.sampled = 0
         self.best: Best | None = None  # of a mission that seeks
         self.seconds = 0.0  # that an offline mission took, by the simulated clock
         self.outcome: str | None = None  # how it ended
+        self.threshold = settings.chosen_threshold if settings.objective == "threshold" else None
+        self.measure = _MEASURES[settings.objective]
         self._minimize = settings.minimize
         spread = float(np.nanstd(truth))
         # A field that is constant, give or take rounding, is scored in its own units.
@@ -50,6 +59,21 @@ class Record:
         self.std = np.where(unscored, np.nan, np.sqrt(variance))
         self.distances.append(distance)
         self.errors.append(float(np.sqrt(np.nanmean((mean - self.truth) ** 2))) / self._spread)
+        self.scores.append(self._score())
+
+    @property
+    def misjudged(self) -> Bools:
+        """The cells that the latest map puts on the wrong side of the threshold, if any."""
+        limit = np.inf if self.threshold is None else self.threshold
+        return np.asarray((self.mean > limit) != (self.truth > limit))
+
+    def _score(self) -> float:
+        if self.measure == _AREA:
+            return float(self.misjudged.sum() * self.grid.resolution**2)
+        if self.measure == _GAP:  # The true peak, less the truth where the map has its own.
+            mean, truth = (-v if self._minimize else v for v in (self.mean, self.truth))
+            return float(np.nanmax(truth) - truth.flat[np.nanargmax(mean)]) / self._spread
+        return self.errors[-1]
 
     def summary(self) -> str:
         """The outcome, in a few lines."""
@@ -63,6 +87,13 @@ class Record:
             "(RMSE over the field's standard deviation)\n"
             f"Coverage:  the 95% intervals hold {covered:.0%} of the true field"
         )
+        if self.threshold is not None:
+            beyond = self.truth < self.threshold if self._minimize else self.truth > self.threshold
+            area = beyond.sum() * self.grid.resolution**2
+            text += (
+                f"\nMisjudged: {self.scores[-1]:.3g} m², where {area:.4g} m² "
+                f"is truly {'below' if self._minimize else 'above'} {self.threshold:.4g}"
+            )
         if self.best is None:
             return text
         point, value, std = self.best
@@ -74,14 +105,24 @@ class Record:
         )
 
 
+def spent(records: Mapping[str, Record]) -> tuple[str, dict[str, list[float]]]:
+    """A unit, and how many each mission had spent at each map: seconds, if all were timed."""
+    if all(record.times for record in records.values()):
+        return "s", {name: record.times for name, record in records.items()}
+    return "m", {name: record.distances for name, record in records.items()}
+
+
 def comparison(records: Mapping[str, Record]) -> str:
-    """A table of each mission's map error: at half the first one's distance, and at its own end."""
-    half = next(iter(records.values())).distances[-1] / 2
-    rows = [f"{'Compared:':<33} {f'error at {half:.0f} m':>16} {'at the end':>11} {'driven':>10}"]
+    """A table of each mission's score: halfway through the first one, and at its own end."""
+    (unit, costs), (first, leader) = spent(records), next(iter(records.items()))
+    half = costs[first][-1] / 2
+    title, when = f"Compared:  {leader.measure}", f"at {half:.0f} {unit}"
+    rows = [f"{title:<33} {when:>11} {'at the end':>11} {'driven':>10}"]
     for name, record in records.items():
-        halfway = np.interp(half, record.distances, record.errors)
+        halfway = np.interp(half, costs[name], record.scores)
         rows.append(
-            f"{'':<10} {name:<22} {halfway:>16.3f} {record.errors[-1]:>11.3f} "
+            f"{'':<10} {name:<22} {halfway:>11.3f} {record.scores[-1]:>11.3f} "
             f"{record.distances[-1]:>8.1f} m"
+            + (f" in {record.seconds:.0f} s" if unit == "s" else "")
         )
     return "\n".join(rows)

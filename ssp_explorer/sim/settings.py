@@ -25,6 +25,9 @@ SIM_SPECS = {
         f"The robot's speed in m/s; 0 gives {READINGS_PER_SIDE} readings per side of the ground.",
         minimum=0,
     ),
+    "turn_rate": Spec(
+        0.0, "Radians a second at which the robot turns; 0 turns in no time.", minimum=0
+    ),
     "rate": Spec(20.0, "Readings per second.", minimum=0.1, maximum=1000),
     "noise": Spec(0.02, "Sensor noise over the field's standard deviation.", minimum=0),
     "start": Spec(
@@ -41,6 +44,7 @@ class SimSettings:
     map: str = SIM_SPECS["map"].default
     radius: float = SIM_SPECS["radius"].default
     speed: float = SIM_SPECS["speed"].default
+    turn_rate: float = SIM_SPECS["turn_rate"].default
     rate: float = SIM_SPECS["rate"].default
     noise: float = SIM_SPECS["noise"].default
     start: tuple[float, ...] = SIM_SPECS["start"].default

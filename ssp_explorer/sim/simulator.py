@@ -21,7 +21,8 @@ class Simulator:
         self.field = self.world.field
         self.rate = settings.rate  # Hz
         self.noise = settings.noise * self.field.spread  # in the field's units
-        self.robot = Robot(self.world.start, settings.speed_on(self.world.ground.side))
+        speed = settings.speed_on(self.world.ground.side)
+        self.robot = Robot(self.world.start, speed, settings.turn_rate or np.inf)
         self._random = np.random.default_rng(seed)
 
     def advance(self, seconds: Floats) -> tuple[Floats, Floats]:

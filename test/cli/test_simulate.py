@@ -34,6 +34,14 @@ def test_compare_runs_the_baselines_on_a_map(tmp_path, capsys):
     assert imread(tmp_path / "simulation.png").std() > 0.1
 
 
+def test_compare_scores_a_threshold_against_seconds(tmp_path, capsys):
+    options = ["--objective", "threshold", "--turn-rate", "2", "--time-limit", "15", "--compare"]
+    assert main(["simulate", *options, "--out", str(tmp_path)]) == 0
+    summary, _, table = capsys.readouterr().out.partition("Compared:")
+    assert "is truly above 757" in summary
+    assert "misjudged area" in table and table.count(" s\n") == 4
+
+
 def test_a_time_limit_ends_the_mission(tmp_path, capsys):
     options = ["--speed", "2", "--budget", "500", "--time-limit", "20", "--out", str(tmp_path)]
     assert main(["simulate", *options]) == 0

@@ -64,7 +64,7 @@ def test_a_superseded_plan_is_never_made_and_a_costmap_is_read_once(backend):
 
 
 def test_a_failure_in_the_model_is_reported_and_survived(backend, logger):
-    with mock.patch.object(Explorer, "next_waypoint", side_effect=ArithmeticError("singular")):
+    with mock.patch.object(Explorer, "next_route", side_effect=ArithmeticError("singular")):
         assert plan(backend).exception()
     assert plan(backend).result().waypoint
     assert "singular" in backend.error and "Traceback" in logger.error.call_args[0][0]

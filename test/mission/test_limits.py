@@ -1,6 +1,7 @@
 """Time and battery limits include the way home."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -46,7 +47,7 @@ def test_the_robot_is_home_within_the_limit_and_has_used_most_of_it(seed):
     limit = "the time is up" if seed % 2 else "the battery is low"
     assert reason == f"{limit}, and the robot is home"
     assert math.dist(trial.position, home) <= trial.settings.goal_tolerance
-    assert 0.85 <= used() <= 1
+    assert 0.88 <= used() <= 1
 
 
 @pytest.mark.slow
@@ -59,6 +60,27 @@ def test_a_time_limit_shapes_the_route_as_a_budget_does():
 
     gap, seconds = widest_gap(budget=240)
     assert widest_gap(time_limit=seconds / 0.95)[0] < 1.2 * gap
+
+
+def test_speed_turn_rate_and_stops_are_told_apart():
+    pace, rng, heading = Pace(), np.random.default_rng(0), 0.0
+    for metres, turn in zip(rng.uniform(2, 20, 60), rng.uniform(-3, 3, 60)):
+        heading += turn
+        pace.stand(30)
+        pace.add(metres, 2 + metres / 0.5 + abs(turn) / 0.4)
+        pace.end_leg(metres * np.array([np.cos(heading), np.sin(heading)]))
+    assert (pace.speed, pace.turn_rate) == pytest.approx((0.5, 0.4), rel=0.15)
+    assert pace.delay == pytest.approx(32 / 11, rel=0.2)
+    assert pace.seconds(20, 1, np.array([20, 0])) == pytest.approx(2 + 40 + np.pi / 0.4, rel=0.1)
+
+
+def test_the_planner_is_given_seconds_and_the_rates_that_were_set():
+    trial = Trial((1, 1), area=[0, 0, 20, 20], time_limit=100, speed=1.0)
+    settings = replace(trial.settings, speed=0.8, turn_rate=0.3)
+    trial.mission.configure(settings, ["speed", "turn_rate"])
+    explorer = trial.run(1).mission.backend.current_explorer(settings, trial.mission.workspace)
+    assert (explorer.time_limit, explorer.speed, explorer.turn_rate) == (100, 0.8, 0.3)
+    assert explorer.budget == math.inf
 
 
 def test_the_way_home_against_a_current_is_known_to_take_longer():

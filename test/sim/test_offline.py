@@ -71,6 +71,22 @@ def test_error_is_rmse_over_spread_and_gaps_are_not_scored():
     assert "hold 75%" in record.summary()
 
 
+@pytest.mark.parametrize(
+    ("settings", "score"),
+    [
+        ({"objective": "threshold", "threshold": 3}, 2 * 0.5**2),
+        ({"objective": "seek"}, 2 / np.sqrt(5)),
+        ({"objective": "seek", "minimize": True}, 4 / np.sqrt(5)),
+    ],
+)
+def test_each_objective_has_its_own_score(settings, score):
+    record = Record(World(Field([[0, 2], [4, 6]], 0.5)), Settings(grid_size=2, **settings))
+    mean = [[1, 2], [0, 6]] if "minimize" in settings else [[0, 2], [5, 1]]
+    mean = [[4, 2], [5, 1]] if "threshold" in settings else mean
+    record.add_map(0.0, np.array(mean, float), np.ones((2, 2)))
+    assert record.scores == pytest.approx([score])
+
+
 def test_an_area_without_values_is_refused():
     field = Field([[1, np.nan], [1, np.nan]], 1.0)
     with pytest.raises(ValueError, match="no values inside the area"):

@@ -89,6 +89,27 @@ def test_the_robot_is_home_within_the_time_limit():
     assert math.dist(record.route[-1], record.route[0]) <= 0.75
 
 
+def test_the_lawnmower_finishes_its_pattern_in_the_time_that_its_turns_leave():
+    robot = simulator(speed=1, turn_rate=0.5)
+    record = run_mission(robot, Settings(time_limit=120), baseline="lawnmower")
+    route = np.array(record.route)
+    seconds = routes.length_of(route) + routes.turning_of(route, 0.0) / 0.5
+    assert record.seconds == pytest.approx(seconds, abs=1) and 90 < seconds <= 120
+    assert route[:, 0].max() > 17 and route[:, 1].max() > 8
+
+
+@pytest.mark.parametrize("baseline", [None, *BASELINES])
+def test_every_planner_takes_the_spot_samples_and_no_other_reading(baseline, monkeypatch):
+    seen, observe = [], Explorer.observe
+    monkeypatch.setattr(Explorer, "observe", lambda *a: (seen.extend(a[1]), observe(*a)))
+    record = run_mission(simulator(), Settings(samples=8, dwell=2), baseline=baseline)
+    assert record.outcome == "the samples are taken" and len(seen) == 8
+    if baseline == "lawnmower":
+        assert sorted(map(tuple, seen)) == [
+            (x, y) for x in (2.5, 7.5, 12.5, 17.5) for y in (2.5, 7.5)
+        ]
+
+
 def test_a_time_limit_gives_the_budget_where_there_is_none():
     settings, world = Settings(time_limit=900), simulator().world
     assert fit_to_world(settings, world, 2.0).budget == 1800

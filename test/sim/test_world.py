@@ -17,6 +17,15 @@ def test_the_robot_drives_at_its_speed_and_stops_on_the_goal():
     assert robot.heading == pytest.approx(np.arctan2(4, 3))
 
 
+def test_the_robot_stands_while_it_turns_the_shorter_way():
+    robot = Robot([0, 0], speed=1, turn_rate=np.pi / 4)
+    robot.follow([[0, -2], [-3, -2]])
+    assert robot.seconds_left == pytest.approx(2 + 2 + 2 + 3)
+    np.testing.assert_allclose(robot.drive(np.array([1.0, 3.0, 5.0])), [[0, 0], [0, -1], [0, -2]])
+    assert robot.heading == pytest.approx(-3 * np.pi / 4)
+    np.testing.assert_allclose(robot.drive(np.array([2.0, 9.0])), [[-1, -2], [-3, -2]])
+
+
 def test_the_robot_turns_corners_between_readings():
     robot = Robot([0, 0], speed=1)
     robot.follow([[2, 0], [2, 0], [2, 3], [0, 3]])

@@ -69,6 +69,7 @@ class Watcher:
             decode_grid(self._latest[layer], self._latest["scale"], layer)[2]
             for layer in ("mean", "variance")
         )
+        self._record.sampled = int(self.status.get("sampled", 0))
         self._record.add_map(travelled, mean, variance)
         self._on_map(self._record)
         self.done = mapped >= self._all_readings

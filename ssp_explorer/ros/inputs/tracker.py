@@ -117,6 +117,7 @@ class Tracker:
 
     @property
     def headless(self) -> bool:
+        """Whether the poses are fixes, which have no heading."""
         return self.topic.type_name == FIX_TYPE and not self._from_tf
 
     def _on_pose(self, now: float, message: Any) -> None:
