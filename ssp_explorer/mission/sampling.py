@@ -109,7 +109,8 @@ class Sampler:
             self._leave()
         elif self._settled(settings, gap, seconds):
             x, y = np.add(position, robot.sensor_offset).tolist()
-            self._request = _Request(robot.now, (x, y), self._service and self._service.call())
+            answer = self._service.call() if self._service else None
+            self._request = _Request(robot.now, (x, y), answer)
             self._attempts += 1
         self.reason = self._describe(settings)
 
