@@ -12,11 +12,10 @@ from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.endurance import Gauge, Pace
 from ssp_explorer.mission.plans import Timing
 from ssp_explorer.mission.progress import Progress
-from ssp_explorer.planning.explorer import SPENT, TIME_UP
+from ssp_explorer.planning.explorer import SAMPLED, SPENT, TIME_UP
 from ssp_explorer.settings import AUTO, Settings
 
 BATTERY_LOW = "the battery is low"
-SAMPLED = "the samples are taken"
 
 # On getting home, the larger of these two is meant to be left.
 RESERVE = 0.05  # of the time or the usable charge
