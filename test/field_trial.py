@@ -56,7 +56,9 @@ class Trial:
             self.last_valid = self.last_valid if math.isnan(value) else self.now
             valid = self.now - self.last_valid <= self.settings.sensor_timeout
             here, charge = tuple(self.position.tolist()), self.battery(self)
-            robot = RobotState(self.now, here, self.metres, not silent, valid, charge)
+            robot = RobotState(
+                self.now, here, self.metres, not silent, valid, charge, heading=self.heading
+            )
             self.mission.step(robot, NO_READINGS if silent else Readings.of(self.now, here, value))
             if self.machine.state is State.FINISHED:
                 break

@@ -42,6 +42,7 @@ class PlanRequest:
     costmap: Costmap | None = None
     home: Point | None = None  # where the mission is to end, if anywhere
     finish_reason: str | None = None  # why exploring has stopped, if only the way home remains
+    stops_short: float = 0.0  # metres by which the robot missed the last goal that it reached
     heading: float | None = None  # radians, if it is known
     timing: Timing = Timing()
     sampled: int = 0  # spot samples so far
@@ -136,7 +137,10 @@ def _points(points: Floats) -> tuple[Point, ...]:
 
 
 def _refuge(explorer: Explorer, request: PlanRequest, tolerance: float) -> Point | None:
-    """A place that read well: near the robot, but not at the edge of the blind ground."""
+    """A place that read well: near the robot, but not at the edge of the blind ground.
+
+    The goal lies as far beyond it as the robot stops short, so that the sensor does get there.
+    """
     places = explorer.model.visited(tolerance / 4)
     avoided = np.reshape(request.avoid, (-1, 2))
     places = places[(cdist(places, avoided) > request.radius).all(axis=1)]
@@ -144,5 +148,7 @@ def _refuge(explorer: Explorer, request: PlanRequest, tolerance: float) -> Point
         return None
     distances = cdist(places, [request.position])[:, 0]
     near = cdist(places, places[[distances.argmin()]])[:, 0] <= 2 * tolerance
-    x, y = places[near][distances[near].argmax()].tolist()
+    place, distance = places[near][distances[near].argmax()], distances[near].max()
+    beyond = (place - request.position) * request.stops_short / max(distance, tolerance)
+    x, y = (place + beyond).tolist()
     return x, y

@@ -79,6 +79,7 @@ class StateMachine:
         self._monitor: GoalMonitor | None = None
         self._to_site = False  # the monitored leg ends at a site
         self._arrived_facing: float | None = None  # stands in for a heading that poses lack
+        self._stops_short = 0.0  # metres from the last goal that was reached
         self._set_out_at = 0.0  # metres travelled before the monitored leg
         self._robot: RobotState | None = None
         self._position: Point | None = None  # the last that was known
@@ -233,6 +234,7 @@ class StateMachine:
             costmap=self._robot.costmap if self._robot else None,
             home=progress.home if self._homing else None,
             finish_reason=progress.finish_reason,
+            stops_short=self._stops_short,
             heading=self._arrived_facing if heading is None else heading,
             timing=self._limits.timing(self._settings),
             sampled=progress.sampled,
@@ -311,6 +313,7 @@ class StateMachine:
             self._stop_at_refuge()
         elif monitor.confirms_arrival(position):
             self._monitor, self._arrived_facing = None, monitor.route.heading
+            self._stops_short = math.dist(position, monitor.route.goal)
             progress.goals_reached += 1
             # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
             least = math.dist(monitor.start, position) - monitor.route.tolerance

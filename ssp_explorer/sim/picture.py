@@ -18,6 +18,7 @@ from ssp_explorer.planning.obstacles import INSCRIBED
 from ssp_explorer.sim.record import Record, spent
 
 _MAP_WIDTH = 3.1  # inches
+_LOG_RANGE = 10  # scores that span more than this factor get a logarithmic axis
 _WALL_PIXELS = 300  # across a map, about; a thinner wall would fade from the picture
 
 
@@ -87,7 +88,8 @@ def _draw_scores(axes: Axes, records: Mapping[str, Record]) -> None:
         axes.plot(costs[name], record.scores, color=colour, linewidth=width, label=name)
     axes.set(title=records["explorer"].measure.capitalize(), xlim=(0, None))
     axes.set_xlabel("time (s)" if unit == "s" else "distance driven (m)")
-    if len(records) > 1 and min(min(record.scores) for record in records.values()) > 0:
+    scores = np.concatenate([record.scores for record in records.values()])
+    if len(records) > 1 and 0 < _LOG_RANGE * scores.min() < scores.max():
         axes.set_yscale("log")  # The differences that matter are at the end.
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
         axes.yaxis.set_major_formatter("{x:g}")

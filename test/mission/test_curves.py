@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from field_trial import Trial
 
 from ssp_explorer.mission.curves import goal_on
 from ssp_explorer.mission.goal_monitor import GoalMonitor
@@ -54,6 +55,31 @@ def test_a_navigator_that_cuts_the_bend_stays_out_of_a_zone():
     way = curve([90], 10)
     index = goal_on(way, 2.0, 20.0, workspace)[0]
     assert 1 < index < len(way) - 1 and workspace.allows(way[0], way[index])[0]
+
+
+class Boat(Trial):
+    """It steers for its goal as hard as it can, and stops when it is within the tolerance."""
+
+    def _drive(self):
+        if self.route:
+            x, y = self.route.goal - self.position
+            move = self.speed * self.step
+            most = move / self.settings.turning_radius
+            turn = math.remainder(math.atan2(y, x) - self.heading, math.tau)
+            self.heading += np.clip(turn, -most, most)
+            self.position = self.position + move * np.array(
+                [np.cos(self.heading), np.sin(self.heading)]
+            )
+            self.metres += move
+            self.route = None if self.route.reached_from(self.position) else self.route
+
+
+def test_a_boat_that_steers_for_its_goals_keeps_to_the_workspace_and_is_home_in_time():
+    settings = {"area": [0, 0, 40, 40], "keep_out": "15, 15, 25, 22", "time_limit": 300}
+    boat = Boat((6, 6), step=0.2, turning_radius=2, return_home=True, **settings).run(400)
+    assert boat.machine.reason == "the time is up, and the robot is home" and 250 < boat.now <= 300
+    trespass = [boat.mission.workspace.trespass(row[:2]) for row in boat.track]
+    assert np.max(trespass) <= boat.settings.goal_tolerance
 
 
 def test_every_leg_of_a_curve_is_checked_and_again_when_the_zones_change():

@@ -21,6 +21,7 @@ def test_the_demo_maps_a_field_and_draws_it(tmp_path):
     assert result.returncode == 0, result.stderr
     first, last = map(float, re.search(r"([\d.]+) at first, ([\d.]+) at", result.stdout).groups())
     assert last < 0.3 < first
+    assert re.search(r"misjudged area.*explorer.*lawnmower", result.stdout, re.DOTALL)
     assert imread(tmp_path / "out" / "demo.png").std() > 0.1
 
 

@@ -110,6 +110,14 @@ def test_every_planner_takes_the_spot_samples_and_no_other_reading(baseline, mon
         ]
 
 
+def test_with_a_turning_radius_the_robot_drives_no_tighter_bend():
+    record = run_mission(simulator(speed=1), Settings(budget=60, turning_radius=0.7))
+    steps = np.diff(record.route, axis=0) @ [1, 1j]
+    lengths = (np.abs(steps[1:]) + np.abs(steps[:-1])) / 2
+    assert (np.abs(np.angle(steps[1:] / steps[:-1])) <= 1.05 * lengths / 0.7).all()
+    assert record.distances[-1] > 50
+
+
 def test_a_time_limit_gives_the_budget_where_there_is_none():
     settings, world = Settings(time_limit=900), simulator().world
     assert fit_to_world(settings, world, 2.0).budget == 1800
