@@ -34,7 +34,7 @@ class Leeway:
             row, column = np.nonzero(on[:, :-1] & clear[:, None])
             clear[row[~ground.clear(points[row, column], points[row, column + 1])]] = False
         if len(off := np.flatnonzero(clear & ~on[:, 0])):
-            counts = np.count_nonzero(~on[off], axis=1).clip(max=on.shape[1] - 1)
+            counts = np.count_nonzero(~on[off], axis=1).clip(max=points.shape[1] - 1)
             steps = np.minimum(np.arange(counts.max() + 1), counts[:, None])
             clear[off] = self._lead_out(points[off[:, None], steps])
         return clear

@@ -25,6 +25,8 @@ MOST = 500  # sites that are planned at once
 PLACES = 2500, 12  # that stand for the ground: at least, and for each site
 LEARNED_AFTER = 12  # places with readings; until then the posterior is little more than its prior
 ROUNDS = 40, 3  # of Lloyd's method: for new sites, and for those that have settled before
+ROUGH_CELLS = 25  # to a side, of the readings that roughness is judged by
+BANDWIDTH, DOUBT = 0.12, 1.5  # sides, and readings' worth of belief that a place is like the rest
 FITTINGS = 4  # tries at a tour that fits the budget
 SURVEY = 0.6  # of the samples, that map the ground before a question is asked of it
 ANOMALIES = 0.1  # of the samples, at most, that go to settling anomalies
@@ -120,7 +122,8 @@ class Design:
         gaps = np.minimum(cKDTree(read).query(places)[0], 2 * np.ptp(places, axis=0).max())
         if len(model.visited(spacing)) >= LEARNED_AFTER:
             mean, variance = model.predict(places, noise=False)
-            weights = objective.loss(mean, variance) / variance * model.roughness(places)
+            roughness = _roughness(model, places, ground.side) ** (1 + objective.curiosity)
+            weights = objective.loss(mean, variance) / variance * roughness
         return cls(ground, places, weights * track.promising(places) + 1e-300, gaps)
 
     @property
@@ -178,6 +181,22 @@ def _toured(
             break
         allowed = count / share
     return sites
+
+
+def _roughness(model: FieldModel, places: Floats, side: float) -> Floats:
+    """How badly the readings near each place predict one another, over the mean of that.
+
+    `FieldModel.roughness` is made for tracks, and a few single readings hardly move it. This too
+    is blurred, so the map's weights take its square.
+    """
+    read, kernel = model.visited(model.side / ROUGH_CELLS), model.hyperparameters
+    noise = kernel.visit_noise(np.ones(len(read))) + 1e-6 * kernel.variance
+    covariance = kernel.covariance(kernel.distance(read[:, None] - read)) + np.diag(noise)
+    precision = np.linalg.inv(covariance)
+    errors = (precision @ (model.predict(read)[0] - kernel.mean)) ** 2 / precision.diagonal()
+    near = np.exp(-0.5 * cdist(places, read, "sqeuclidean") / (BANDWIDTH * side) ** 2)
+    squares = near @ (errors / (errors.mean() + 1e-300))
+    return np.asarray((squares + DOUBT) / (near.sum(axis=1) + DOUBT))
 
 
 def _anomalies(model: FieldModel, ground: Ground) -> Floats:

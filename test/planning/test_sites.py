@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
-from surveys import SQUARE, bump, hills, noisy, scatter
+from surveys import SQUARE, bump, hills, lanes, noisy, scatter
 
-from ssp_explorer import Explorer
+from ssp_explorer import Explorer, FieldModel
 from ssp_explorer.planning import Area, routes
+from ssp_explorer.planning.objectives import MAP
+from ssp_explorer.planning.sites import choose_sites
+from ssp_explorer.planning.terrain import Terrain
 
 WALL = Area([(48, -1), (52, -1), (52, 80), (48, 80)])
 
@@ -82,3 +85,22 @@ def test_sites_gather_on_the_contour():
     explorer = Explorer(SQUARE, samples=40, objective="threshold", threshold=7.0)
     sites = sample(explorer, lambda points: points[:, 0] / 10)[1]
     assert (np.abs(sites[:, 0] - 70) < 10).sum() >= 14  # A grid has 8.
+
+
+def test_a_wild_reading_is_taken_again():
+    explorer, points = Explorer(SQUARE, samples=20), lanes(4)
+    values = noisy(hills(points))
+    values[60] += 50
+    explorer.observe(points, values)
+    assert len(explorer.model.anomalies) == 1
+    sites = sample(explorer)[1]
+    assert np.linalg.norm(sites - points[60], axis=1).min() < 0.5
+    assert len(sites) == 20 and not len(explorer.model.anomalies)
+
+
+def test_rough_ground_gets_more_sites():
+    model, points = FieldModel(SQUARE), Area.from_bounds(SQUARE).lattice(12.5)
+    rough = np.random.default_rng(0).normal(0, 1, len(points)) * (points[:, 0] > 50)
+    model.update(points, points[:, 1] / 20 + rough)
+    ground = Terrain(Area.from_bounds(SQUARE)).around(points[0])
+    assert (choose_sites(model, ground, points[0], 20, MAP)[:, 0] > 50).sum() >= 14
