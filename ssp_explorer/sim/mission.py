@@ -103,6 +103,8 @@ class SimulatedMission:
             )
         seconds = robot.seconds_left or _STEP_AT_REST
         seconds = min(seconds, _STEP_FRACTION * settings.time_limit or math.inf)
+        if (left := settings.time_limit - self.now) > 0:
+            seconds = min(seconds, left)
         return min(math.floor(seconds * rate) + 1, _STEP_READINGS)
 
     def _measure(self, seconds: Floats) -> Readings:

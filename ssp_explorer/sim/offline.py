@@ -96,7 +96,8 @@ def run_mission(
     mission, record = SimulatedMission(simulator, settings, policy), Record(world, settings)
     record.route = mission.navigator.track
     grid, progress = record.grid, mission.mission.progress
-    step, scored = (settings.samples or settings.budget) / _SCORED_MAPS, -math.inf
+    step = (settings.samples or settings.budget) / _SCORED_MAPS
+    scored = 0.0 if settings.samples else -math.inf  # A map without readings says nothing.
 
     def score_map() -> None:
         model, record.sampled = mission.explorer().model, progress.sampled
@@ -109,7 +110,7 @@ def run_mission(
         if (done := progress.sampled if settings.samples else robot.travelled) >= scored + step:
             scored = done
             score_map()
-    if mission.now > record.times[-1]:
+    if record.times[-1:] != [mission.now]:
         score_map()
     record.seconds, record.outcome = mission.now, progress.outcome
     explorer = mission.explorer()

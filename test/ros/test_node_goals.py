@@ -1,5 +1,8 @@
 import math
+import shutil
 import signal
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,3 +67,19 @@ def test_no_navigator_maps_a_polygon_with_a_legend(rig, robot):
         assert values.shape == (8, 16)
     rig.wait(lambda: any("mean=20" in m.text for m in rig.heard["markers"][-1].markers))
     assert robot.goals == []
+
+
+def test_a_curve_begins_at_the_robots_heading_and_the_goal_faces_along_it(rig):
+    if find_spec("tf2_ros") is None:
+        shutil.copy(Path(__file__).with_name("tf2_stand_in.py"), rig.folder / "tf2_ros.py")
+    scene = {"start": [20, 17], "map_to_odom": [3.0, -2.0, 0.7], "speed": 0.001}
+    rig.start(module="ssp_explorer.ros.simulator", **scene)
+    rig.start(area=[0, 0, 40, 34], turning_radius=2.0, **PATIENT)
+    plan = rig.wait(lambda: next((plan for plan in rig.heard["plan"] if plan.poses), None))
+    goal = rig.wait(lambda: rig.heard["waypoint"])[0]
+    points = np.array([point_of(pose) for pose in plan.poses]) @ [1, 1j]
+    bearings, there = np.angle(np.diff(points)), np.abs(points - complex(*point_of(goal))).argmin()
+    assert abs(bearings[0]) < 0.2 and there > 1
+    assert points[there] == pytest.approx(complex(*point_of(goal)))
+    facing = 2 * np.arctan2(goal.pose.orientation.z, goal.pose.orientation.w)
+    assert np.cos(facing - bearings[there - 1]) > np.cos(0.2)
