@@ -16,7 +16,7 @@ from ssp_explorer.sim.baselines import lawnmower
 SIDE, CELLS = 100.0, 400
 BOUNDS = [(0.0, SIDE), (0.0, SIDE)]
 HEIGHTS = np.array([1.0, 0.8, 0.65])
-WIDTHS = 0.03, 0.12  # sides; a hill's standard deviation is drawn evenly from between them
+WIDTHS = 0.03, 0.12  # sides, of a hill's standard deviation; the highest hill is the narrowest
 APART, MARGIN = 0.3, 0.08  # sides between hills, and from the edge
 START = np.array([1.0, 1.0])
 
@@ -38,7 +38,8 @@ def three_hills(seed: int) -> tuple[Field, Floats]:
         if np.linalg.norm(tops - np.roll(tops, 1, axis=0), axis=1).min() > APART:
             break
     cells = np.moveaxis(np.indices((CELLS, CELLS))[::-1] + 0.5, 0, -1) / CELLS
-    squares = ((cells[:, :, None] - tops) ** 2).sum(axis=3) / random.uniform(*WIDTHS, 3) ** 2
+    widths = np.sort(random.uniform(*WIDTHS, 3))
+    squares = ((cells[:, :, None] - tops) ** 2).sum(axis=3) / widths**2
     return Field((np.exp(-squares / 2) * HEIGHTS).max(axis=2), SIDE / CELLS), tops * SIDE
 
 

@@ -1,32 +1,23 @@
-"""The `seek` objective: the leg that promises the most improvement on the best value, per metre."""
+"""The best place so far, and how sure the posterior is that the peak is there."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Bools, Floats, Grid
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.regression import root_of
-from ssp_explorer.planning.ground import Ground
-from ssp_explorer.planning.objectives import FREEDOM, improvement
-from ssp_explorer.planning.track import Track
+from ssp_explorer.planning.objectives import FREEDOM
 
-AMBITION = 0.6  # the bar's rise, in the map's spreads, after a side without a record
-PATIENCE, CYCLE = 0.9, 2.0  # sides without a record until coverage takes over, and gives back
-BOLDNESS = 1.3  # on the standard deviation
-STOP = 0.12  # sides of driving that a stop is worth
-PIXELS, NEARBY = 40, 80  # goals to a side; more around the best place, and around the robot
-CLOSEST, NEAR = 0.004, 0.08  # sides
+NEAR = 0.08  # sides
 CANDIDATES = 96  # visits with the best readings; one pass over a hill leaves dozens
 SPIRAL, SPIRAL_RADII = 28, (0.003, 0.06)  # places round the best one; sides from it
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 RIVALS, AMONG = 28, 24  # places on the rest of the site; from a grid of so many to a side
 DRAWS = 400
-ALONG = np.array([0.3, 0.55, 0.8, 1.0])  # where on a leg its promise is read
 
 
 @dataclass(frozen=True)
@@ -111,67 +102,3 @@ def _surrounded(points: Floats, track: Floats, reach: float) -> Bools:
         gaps = np.diff(angles, append=angles[:1] + 2 * np.pi)
         surrounded[index] = len(gaps) and gaps.max() < np.pi
     return surrounded
-
-
-class Seeker:
-    """Raises its bar the longer the record stands, so that it leaves a hill it has climbed."""
-
-    def __init__(self, model: FieldModel, track: Track, random: np.random.Generator) -> None:
-        self._model, self._track, self._random = model, track, random
-        self._record, self._since, self._stale = -np.inf, 0.0, 0.0
-        self._best: Best | None = None
-
-    def review(self, ground: Ground, sign: float, sides: float) -> bool:
-        """Take stock after `sides` of driving. Returns whether a hill is still worth climbing."""
-        self._best = best = best_place(self._model, sign, ground.area.contains)
-        kernel = self._model.hyperparameters
-        least = max(0.02 * kernel.variance**0.5, kernel.reading_variance**0.5)
-        if best and sign * best.value > self._record + least:
-            self._record, self._since = sign * best.value, sides
-        self._stale = (sides - self._since) % CYCLE
-        return self._stale < PATIENCE
-
-    def goal(
-        self,
-        ground: Ground,
-        start: Floats,
-        sign: float,
-        offered: Callable[[Floats], tuple[Floats, Floats]],
-    ) -> Floats:
-        """The best goal, as of the last review.
-
-        `offered` filters goals, and gives the travel distance to each.
-        """
-        model, side, best = self._model, ground.side, self._best
-        around = np.vstack([start if best is None else best.point, start])[:, None]
-        angles = self._random.uniform(0, 2 * np.pi, NEARBY)
-        radii = side * np.geomspace(CLOSEST, NEAR, NEARBY)[:, None]
-        close = around + radii * np.column_stack([np.cos(angles), np.sin(angles)])
-        goals, distances = offered(np.vstack([ground.places(PIXELS**2), *close]))
-        promising = self._track.promising(goals)
-        goals, distances = goals[promising], distances[promising]
-
-        # Legs are judged on a grid that the model keeps fresh, and goals nearby one by one.
-        box = ground.area.bounds
-        counts = np.clip(np.diff(box)[:, 0] / ground.area.side * PIXELS, 2, 4 * PIXELS)
-        xs, ys = (np.linspace(a, b, int(n)) for (a, b), n in zip(box, counts, strict=True))
-        mean, variance = model.predict_grid(xs, ys)
-        bar = sign * (best.value if best else mean[0, 0]) + AMBITION * self._stale**2 * mean.std()
-        along = start + ALONG[:, None, None] * (goals - start)
-        pixels = np.moveaxis((along - box[:, 0]) / (xs[1] - xs[0], ys[1] - ys[0]), -1, 0)[::-1]
-        promise = improvement(sign * mean, BOLDNESS**2 * variance, bar)
-        for lines in (promise, promise.T):  # doubt is greatest at the edge, with least behind it
-            lines[[0, -1]] *= 0.4
-        gains = map_coordinates(promise, pixels, order=1, mode="nearest")
-        near = np.linalg.norm(goals - around, axis=2).min(axis=0) <= NEAR * side
-        mean, variance = model.predict(goals[near], noise=False)
-        gains[-1, near] = improvement(sign * mean, BOLDNESS**2 * variance, bar)
-
-        # Whatever doubt is left on the track itself, going there again will not remove it.
-        tracked = cKDTree(self._track.places(CLOSEST * side))
-        gaps = tracked.query(along, distance_upper_bound=4 * CLOSEST * side)[0]
-        gains *= np.minimum(gaps / (4 * CLOSEST * side), 1) ** 2 + 1e-6
-        # Ground passed on the way counts as far as the leg is long enough to hold other hills.
-        straight = distances < 1.05 * np.linalg.norm(goals - start, axis=1)
-        passed = gains[:-1].mean(axis=0) * straight * np.minimum(distances / (0.3 * side), 2)
-        return np.asarray(goals[np.argmax((gains[-1] + passed) / (distances + STOP * side))])

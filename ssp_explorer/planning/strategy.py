@@ -1,28 +1,34 @@
 """Which place to want next: shares the driving between mapping and seeking."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model import FieldModel
+from ssp_explorer.planning.climbing import Records, climb
 from ssp_explorer.planning.itinerary import Itinerary
 from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.objectives import MAP, Objective
-from ssp_explorer.planning.seeking import Seeker
 from ssp_explorer.planning.track import Track
 
 PLACES = 1024  # spread over the ground, wherever a few must stand for all of it
-SURVEY = 3.0, 0.4  # a search begins with coverage: sides, and share of the budget, at most
+SWEEP = 5.5, 0.7  # a search begins with an even sweep: sides, and share of the budget, at most
+HOLES = 0.5  # the weight of the whole map, in a search that has no hill left to climb
 
 
 class Strategy:
-    """`curiosity` is the share of the distance that goes to coverage."""
+    """A search sweeps the ground, climbs the hills that this showed, and then fills the holes.
+
+    Its `curiosity` is the share of the distance that goes to the whole map.
+    """
 
     def __init__(self, model: FieldModel, track: Track, seed: int) -> None:
-        self._model = model
-        self._seeker = Seeker(model, track, np.random.default_rng(seed))
-        self._itinerary = Itinerary(model, track)
-        self._mapping, self._mapped = True, 0.0  # the last leg was for coverage; metres of those
-        self._owed = 0.0  # metres by which coverage is behind its share
+        self._model, self._track, self._itinerary = model, track, Itinerary(model, track)
+        self.planned_for: Objective | None = None  # the objective that chose the last place
+        self._mapping, self._mapped = True, 0.0  # the last leg was for the map; metres of those
+        self._owed = 0.0  # metres by which the map is behind its share
+        self._records = Records(model)
 
     def start_afresh(self) -> None:
         """Drop the route, and what either activity is owed."""
@@ -38,32 +44,35 @@ class Strategy:
         self._mapped += step * self._mapping
         self._owed = max(self._owed + step * (curiosity - self._mapping), -side)
 
-    @property
-    def planned_for(self) -> Objective | None:
-        """The objective of the route that is being followed, if there is one."""
-        return self._itinerary.objective if self._mapping else None
-
     def choose(self, legs: Legs, objective: Objective, travelled: float) -> Floats:
         """The next place and any that would follow it, as (k, 2)."""
         if not objective.seeks:
             self._mapping = True
-            return self._cover(legs, objective, legs.left)
-        side, curiosity, sign = legs.ground.side, objective.curiosity, objective.sign
-        survey = min(SURVEY[0] * side, SURVEY[1] * (travelled + legs.left)) - self._mapped
-        share = max(survey, curiosity and curiosity * legs.left)
+            return self._follow(legs, objective, self._mapped, legs.left)
+        side, curiosity, was_mapping = legs.ground.side, objective.curiosity, self._mapping
+        sweep = min(SWEEP[0] * side, SWEEP[1] * (travelled + legs.left)) - self._mapped
+        sweeping = sweep > 0.1 * side and self._track.covered(side) < 1.5 * SWEEP[0] * side
         # Each activity goes on for about a side at a time, so that the robot does not dither.
         turn = self._owed > (-0.25 if self._mapping else 0.25) * side
-        self._mapping = survey > 0.1 * side or (turn and curiosity > 0)
-        if not (self._mapping or self._seeker.review(legs.ground, sign, travelled / side)):
-            self._mapping, share = True, max(share, min(legs.left - side / 2, 2 * side), side / 2)
-        if not self._mapping:
+        self._mapping = sweeping or (turn and curiosity > 0)
+        if self._mapping != was_mapping:
             self._itinerary.forget()
-            return self._seeker.goal(legs.ground, legs.here, sign, legs.offered)[None]
-        return self._cover(legs, MAP, min(share, legs.left))
+        if sweeping:  # With nothing done, no new plan falls due that would favour rough ground.
+            return self._follow(legs, MAP, 0.0, min(sweep, legs.left))
+        if self._mapping:
+            return self._follow(legs, MAP, self._mapped, curiosity * legs.left)
+        goal = self._records.goal(legs, objective.sign, travelled)
+        goal = climb(self._model, self._track, legs, objective.sign) if goal is None else goal
+        if goal is None:
+            return self._follow(legs, replace(objective, curiosity=HOLES), travelled, legs.left)
+        self.planned_for = replace(objective, curiosity=0.0)
+        self._itinerary.forget()
+        return goal[None]
 
-    def _cover(self, legs: Legs, objective: Objective, share: float) -> Floats:
-        corners = self._itinerary.ahead(legs, objective, done=self._mapped, left=share)
+    def _follow(self, legs: Legs, objective: Objective, done: float, left: float) -> Floats:
+        corners = self._itinerary.ahead(legs, objective, done=done, left=left)
+        self.planned_for = self._itinerary.objective
         if len(corners):
             return corners
         goals = legs.offered(legs.ground.places(PLACES))[0]  # the whole route is barred
-        return goals[[self._model.predict(goals)[1].argmax()]]
+        return np.asarray(goals[[self._model.predict(goals)[1].argmax()]])
