@@ -30,7 +30,6 @@ from ssp_explorer.planning.pilot import Pilot
 from ssp_explorer.planning.seeking import Best, summit
 from ssp_explorer.planning.sites import Sites
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
-from ssp_explorer.planning.steering import Steering
 from ssp_explorer.planning.strategy import PLACES, Strategy
 from ssp_explorer.planning.surroundings import Surroundings
 from ssp_explorer.planning.track import Track
@@ -119,7 +118,7 @@ class Explorer:
         self._sites = Sites(self.model, self._track)
         self._frontiers = Frontiers(self._surroundings)
         self._odometry = Odometry()
-        self._straight, self._steering = Pilot(self._surroundings), Steering(self._surroundings)
+        self._pilot = Pilot(self.model, self._track, self._surroundings)
         self._rule = MutualInformationRule()
         self._avoided: tuple[Floats, float] = np.empty((0, 2)), 0.0
         self._terms: tuple[object, ...] = ()  # under which the last goal was chosen
@@ -160,7 +159,7 @@ class Explorer:
         """Plan and map around these from now on, in place of any earlier ones."""
         self._surroundings.update(obstacles)
         self.model.set_obstacles(obstacles)
-        self._steering.obstacles = obstacles
+        self._pilot.steering.obstacles = obstacles
 
     def observe(
         self,
@@ -252,10 +251,6 @@ class Explorer:
         return Objective(self.curiosity, -1.0 if self.minimize else 1.0, threshold)
 
     @property
-    def _pilot(self) -> Pilot | Steering:
-        return self._steering if self.turning_radius else self._straight
-
-    @property
     def _reach(self) -> float:
         """The metres that the time allows, if the robot never turns."""
         return np.inf if self.speed == np.inf else (self.time_limit - self.elapsed) * self.speed
@@ -342,30 +337,10 @@ class Explorer:
         for _ in range(ATTEMPTS):
             wanted = self._choose(legs, unseen)
             try:
-                return self._towards(legs, wanted) or self._last_leg(legs)
+                return self._pilot.towards(legs, wanted, sampling=bool(self.samples))
             except NoGoal as error:
                 barred, legs = error, legs.avoiding(wanted[0])
         raise barred
-
-    def _last_leg(self, legs: Legs) -> Stretch | None:
-        """Where no time is left to turn to the wanted place, a stretch to one that needs less."""
-        goals = legs.in_time(legs.ground.places(PLACES))
-        if not len(goals):
-            return None
-        return self._towards(legs, goals[[self.model.predict(goals)[1].argmax()]])
-
-    def _towards(self, legs: Legs, wanted: Floats) -> Stretch | None:
-        """The first stretch to the (k, 2) places, if the budget allows one."""
-        if (way := legs.ground.way(legs.here, wanted[0])) is None:
-            raise NoGoal("every way ahead is being avoided or has no free ground")
-        # A curve may cut any corner but one that a reading must be taken on.
-        exact = (wanted[:, None] == self.model.anomalies[:, :2]).all(axis=2).any(axis=1)
-        exact |= bool(self.samples)
-        stretch = self._pilot.towards(legs, way, wanted[1:], exact)
-        aimed = self.turning_radius and (exact[0] or len(wanted) == 1)
-        if aimed and stretch and routes.distances_to(stretch.plan, wanted[:1])[0] > legs.shortest:
-            self._track.note_blind(wanted[:1])  # There is no room to turn there.
-        return stretch
 
     def _unseen(self, legs: Legs) -> Unseen | None:
         """What is left to look at, once the model thinks that the uncertainty target is met."""
@@ -396,14 +371,11 @@ class Explorer:
         return stretch.points[1:].copy()
 
     def _go_home(self, legs: Legs) -> Stretch | None:
-        if (home := legs.home) is None:
+        if (home := legs.home) is None or self.home is None:
             return None
-        near = max(legs.shortest / 2, 1.25 * legs.tolerance)
-        if np.array_equal(self._odometry.aimed_at, home):  # A second try would take a whole loop.
-            near = max(near, self.turning_radius)
-        if legs.ground.distances(home[None], legs.here[None])[0, 0] > min(near, self.home_within):
+        if not self._odometry.is_at(home, legs, self.home_within):
             return self._pilot.homeward(legs, home)
-        if self.home is not None and self._surroundings.cut_off(self.area, self.home, home):
+        if self._surroundings.cut_off(self.area, self.home, home):
             raise NoGoal("there is no way home")
         return None
 

@@ -8,7 +8,7 @@ from ssp_explorer.arrays import Floats
 from ssp_explorer.planning import routes
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.leeway import BEND
-from ssp_explorer.planning.legs import Stretch
+from ssp_explorer.planning.legs import Legs, Stretch
 
 ARRIVED = 1 / 8  # sides from a goal, at most, at which a robot may think that it is there
 
@@ -27,7 +27,7 @@ class Odometry:
 
     def __init__(self) -> None:
         self.stretch: Stretch | None = None  # that was handed out last
-        self.aimed_at: Floats = np.empty(0)  # the end of the stretch before
+        self._aimed_at: Floats = np.empty(0)  # the end of the stretch before
         self.heading: float | None = None
         self._facing: float | None = None  # along the last leg, which a curve's tangent is not
         self._misses = 0.0, 0.0
@@ -54,12 +54,19 @@ class Odometry:
         if stretch.heading is not None and seen is not None and miss < 1e-9 * ground.side:
             on_course = np.cos(seen - stretch.heading) > np.cos(0.51 * BEND)
             self.heading = stretch.heading if on_course else seen
-        self.aimed_at = stretch.points[-1]
+        self._aimed_at = stretch.points[-1]
         self.stretch, covered = Stretch.standing(here), corners
         if stretch.covers is not None:
             short = routes.length_of(stretch.points) - routes.length_of(corners)
             covered = routes.split(stretch.covers, routes.length_of(stretch.covers) - short)[0]
         return Driven(corners, covered, metres, radians)
+
+    def is_at(self, place: Floats, legs: Legs, within: float) -> bool:
+        """Whether the robot is as near to the place as it can get, and `within` metres of it."""
+        near = max(legs.shortest / 2, 1.25 * self.tolerance)
+        if np.array_equal(self._aimed_at, place):  # A second try would take a whole loop.
+            near = max(near, legs.turning_radius)
+        return bool(legs.ground.distances(place[None], legs.here[None])[0, 0] <= min(near, within))
 
     def reached(self, site: Floats, places: Floats, side: float) -> bool:
         """Whether the stretch ends at the site, and any of (n, 2) places may be there."""

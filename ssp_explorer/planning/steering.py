@@ -104,29 +104,19 @@ class Steering:
             if not len(stops):
                 break
             last = stops[-1]
-            back = (
-                curve[last:][:1]
-                if home is None
-                else _curve_home(leeway, curve[[last]], home, legs.turning)
-            )
-            over = (
-                np.inf
-                if back is None
-                else legs.cost(np.vstack([points[:last], back[:, :2]])) - left
-            )
+            back: Floats | None = curve[[last]]
+            if home is not None:
+                back = _curve_home(leeway, curve[[last]], home, legs.turning)
+            lost, over = back is None, np.inf
+            if back is not None:
+                over = legs.cost(np.vstack([points[:last], back[:, :2]])) - left
             if back is not None and over <= 0:
                 self._way_home = back
-                short = routes.length_of(points[last:])
-                covered = routes.split(plan, max(progress - short, 0.0))[0]
+                covered = routes.split(plan, max(progress - routes.length_of(points[last:]), 0))[0]
                 goal = points[-1] if within[-1] and not attempt else points[last]
-                return _stretch(
-                    curve[: last + 1],
-                    np.vstack([points, routes.split(plan, progress)[1][1:]]),
-                    covered,
-                    goal,
-                )
-            lost = back is None
-            stops = stops[spent[stops] < spent[last] - min(over / 2, spent[last] / 2)]
+                ahead = np.vstack([points, routes.split(plan, progress)[1][1:]])
+                return _stretch(curve[: last + 1], ahead, covered, goal)
+            stops = stops[spent[stops] < spent[last] - min(over, spent[last]) / 2]
         if lost:
             raise NoGoal(f"no way back home has a turning radius of {legs.turning_radius:g} m")
         return None
