@@ -28,6 +28,7 @@ class Surroundings:
         self._terrain: Terrain | None = None
         self._has_rolled = False
         self._has_strayed = False  # the robot has been away from the grid's centre
+        self._has_grown = False  # a grid has had more known cells than the one before
 
     def bar(self, keep_out: Sequence[Area], clearance: float) -> None:
         """Take the keep-out zones, and the clearance from them and from obstacles."""
@@ -41,7 +42,15 @@ class Surroundings:
                 shift = np.hypot(*np.subtract(old.origin, obstacles.origin)[:2])
                 alike = old.cells.shape == obstacles.cells.shape
                 self._has_rolled = alike and (self._has_rolled or shift > 0.9 * old.resolution)
+            if old and obstacles:
+                self._has_grown |= bool((obstacles.cells >= 0).sum() > (old.cells >= 0).sum())
             self._obstacles, self._terrain = obstacles, None
+
+    @property
+    def growing(self) -> Obstacles | None:
+        """The grid, if it is a map that has grown and that routes keep to."""
+        trusted = self._terrain is not None and not self._terrain.venture
+        return self._obstacles if self._has_grown and trusted and not self._has_rolled else None
 
     def ground(self, area: Area, here: Floats, *, known_only: bool) -> Ground:
         """The ground within reach of `here`."""
