@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.planning import routes
@@ -16,6 +17,7 @@ TURNS = np.pi / 8 * np.array([0, 0, 1, -1, 2, -2, 4, -4, 8, -8])  # radians, of 
 STRIDES = 1 / 40, 1 / 10  # sides, of the two moves that go straight
 CELL, HEADINGS = 1 / 70, 16  # sides, and parts of a circle, within which poses count as one
 GREED = 1.5  # the weight of the distance to go
+POSTS = 200  # places along the way
 SHOTS = 3  # Dubins paths that are tried to each end
 
 
@@ -135,8 +137,10 @@ class CurveSearch:
     def _to_go(self, poses: Floats) -> Floats:
         """How far each pose is from the way's end."""
         ground, points = self._leeway.ground, poses[:, :2]
-        distances, on = np.linalg.norm(points - self._way[-1], axis=1), ground.passable(points)
-        distances[~on] += routes.length_of(self._way) - routes.length_of(self._way[[0, -1]])
+        # Off the passable ground, only the way itself shows how to get on.
+        posts = np.linspace(0, routes.length_of(self._way), POSTS)
+        gaps, nearest = cKDTree(routes.points_at(self._way, posts)).query(points)
+        distances, on = gaps + posts[-1] - posts[nearest], ground.passable(points)
         if on.any():
             distances[on] = ground.distances(self._way[-1:], points[on])[0]
         return np.asarray(distances)
