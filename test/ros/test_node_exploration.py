@@ -69,7 +69,7 @@ def test_seeking_reports_the_hill_and_returns_home(rig):
     rig.wait(lambda: rig.count("mapped_readings") >= taken)
     assert math.dist((rig.count("best_x"), rig.count("best_y")), PEAK) < 0.75
     assert rig.count("best_value") == pytest.approx(25, abs=0.6) and rig.count("best_std") > 0
-    ball, label = rig.wait(lambda: rig.markers("finish_reason") and rig.markers("best"))
+    ball, label, *_ = rig.wait(lambda: rig.markers("finish_reason") and rig.markers("best"))
     assert math.dist(point_of(ball), PEAK) < 0.75 and "best=2" in label.text
     rig.wait(lambda: "the results are in" in rig.log)
     with np.load(next(rig.folder.glob("ssp_explorer/*/mission.results/map.npz"))) as saved:
