@@ -143,7 +143,8 @@ def _relief(model: FieldModel, sign: float) -> Relief:
     """`sign` times the mean at (..., 2) points, by way of a grid, on which it is quick."""
     low, extent = model.bounds[:, 0], np.diff(model.bounds)[:, 0]
     counts = np.clip(extent / model.side * PIXELS, 2, 10 * PIXELS).astype(int)
-    mean = model.predict_grid(*(np.linspace(*ends, n) for ends, n in zip(model.bounds, counts)))[0]
+    xs, ys = (np.linspace(a, b, n) for (a, b), n in zip(model.bounds, counts, strict=True))
+    mean = model.predict_grid(xs, ys)[0]
 
     def relief(points: Floats) -> Floats:
         pixels = np.moveaxis((points - low) / extent * (counts - 1), -1, 0)

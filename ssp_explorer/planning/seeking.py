@@ -78,7 +78,7 @@ def _radius(
     turns = np.geomspace(*SPIRAL_RADII, SPIRAL) * model.side * np.exp(1j * GOLDEN_ANGLE * steps)
     near = best.point + np.column_stack([turns.real, turns.imag])
     counts = np.clip(np.diff(model.bounds)[:, 0] / model.side * AMONG, 1, 4 * AMONG).astype(int)
-    xs, ys = (np.linspace(*ends, 2 * n + 1)[1::2] for ends, n in zip(model.bounds, counts))
+    xs, ys = (np.linspace(a, b, 2 * n + 1)[1::2] for (a, b), n in zip(model.bounds, counts))
     mean, variance = model.predict_grid(xs, ys)
     scores, far = (sign * (mean - best.value) / np.sqrt(variance)).ravel(), Grid(xs, ys).points
     rivals = allowed(far) & (np.linalg.norm(far - best.point, axis=1) > np.abs(turns[-1]))
