@@ -52,7 +52,7 @@ class Frontiers:
         worth *= distances + legs.way_home(places) <= legs.left
         if not worth.any():
             return None
-        self._goal = places[[worth.argmax()]]
+        self._goal = np.asarray(places[[worth.argmax()]])
         return self._goal
 
 
