@@ -79,12 +79,12 @@ class Pace:
         stood, _, metres, stops = self._totals[:4]
         return float((stood + self._stood + self._weights[1] * stops) / metres) if metres else 0.0
 
-    def seconds(self, metres: float, stops: float, move: Floats) -> float:
-        """How long a way takes that begins with an about-turn, and ends `move` away."""
+    def seconds(self, metres: float, stops: float, move: Floats, turn: float = math.pi) -> float:
+        """How long a way takes that begins with a `turn` in radians, and ends `move` away."""
         if not self._totals[2]:
             return metres / self.speed
         return max(
-            float(self._weights @ _features(metres, stops, np.pi, move)), metres * self._least
+            float(self._weights @ _features(metres, stops, turn, move)), metres * self._least
         )
 
 

@@ -30,6 +30,7 @@ class Limits:
         self._progress = progress
         self.pace = Pace(progress.travelled, progress.elapsed)
         self.detour = 0.0  # metres by which the way home exceeds a straight line
+        self.heading: float | None = None  # the robot's, if it is known
         self._gauge = Gauge(progress.drain)
 
     def measure(
@@ -87,7 +88,10 @@ class Limits:
             return 0.0
         metres = math.dist(position, home) + self.detour
         stops = 1 + metres / settings.longest_leg(workspace.area.side)
-        return self.pace.seconds(metres, stops, np.subtract(home, position))
+        move, turn = np.subtract(home, position), math.pi
+        if self.heading is not None and self.detour <= settings.goal_tolerance:  # a straight way
+            turn = abs(math.remainder(math.atan2(move[1], move[0]) - self.heading, math.tau))
+        return self.pace.seconds(metres, stops, move, turn)
 
     def _allowances(self, settings: Settings) -> Iterator[tuple[str, float, float]]:
         """Each limit, the seconds of driving that it has left, and how many are its reserve."""

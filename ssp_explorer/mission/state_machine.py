@@ -198,6 +198,7 @@ class StateMachine:
             self.progress.elapsed += 0.0 if self.paused else seconds
         busy, standing = begun and self.state in _UNDER_WAY, self.state in _STANDING
         self._limits.measure(metres, seconds, robot.battery, busy=busy, standing=standing)
+        self._limits.heading = robot.heading
         self._now, self._position = robot.now, robot.position or self._position
         return metres, seconds
 
