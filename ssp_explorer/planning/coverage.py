@@ -14,8 +14,9 @@ from ssp_explorer.planning.demand import Demand
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.legs import Legs
 from ssp_explorer.planning.objectives import MAP, Objective
-from ssp_explorer.planning.patterns import lanes, spirals
+from ssp_explorer.planning.patterns import edge_directions, lanes, spirals
 from ssp_explorer.planning.relax import Draft, relax
+from ssp_explorer.planning.sweeps import sweep
 from ssp_explorer.planning.tours import tour
 from ssp_explorer.planning.track import Track
 
@@ -35,7 +36,7 @@ PLACES_APART, CORNERS_APART, STRAY, TURN = 0.36, 2.0, 0.08, 0.04
 OPEN_SLACKS, CLUTTERED_SLACKS = (1.05, 1.17, 1.3), (1.0, 1.08, 1.16)
 HEATS, FINAL = 4, 16  # rounds of relaxing: for every draft, and for the best three
 CLOSE = 0.15  # in the logarithm of the loss; a draft that is farther behind is no finalist
-STREAKED = 1.5  # the ratio of the length scales from which lanes are drafted across the streaks
+STREAKED = 2.0  # the ratio of the length scales from which lanes are drafted across the streaks
 
 
 class Plan(NamedTuple):
@@ -156,15 +157,21 @@ def _guesses(
     guesses = [earlier] if kept else []
     driving = total / (1 + np.pi * legs.turning / ground.side)  # A lane ends in an about-turn.
     scales, axes = np.linalg.eigh(demand.kernel.warp)
+    streaked = scales[1] > STREAKED * scales[0]
     if not kept and known < ground.side:
         guesses += lanes(ground, start, driving, len(lengths))
         guesses += spirals(ground, start, driving, len(lengths))
-    elif scales[1] > STREAKED * scales[0] and demand.power == 1:
+    elif streaked and demand.power == 1:
         guesses += lanes(ground, start, driving, len(lengths), axes[:, 1])
     # Lanes are seen through to the end of their pass: until then, much of the site is unknown.
     if not (ground.open and kept and len(lengths) > 1 and known < 0.85 * lengths[1]):
+        if ground.open and known >= ground.side:
+            for direction in axes.T if streaked else edge_directions(ground.area):
+                guesses.append(_swept(demand, legs, direction, lengths, end))
         slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
-        few = ground.open and (len(guesses) > 1 or total > 1.1 * LONGEST_PASS * ground.side)
+        few = ground.open and (
+            len(guesses) > 3 or known < ground.side or total > 1.1 * LONGEST_PASS * ground.side
+        )
         for slack in slacks[1:2] if few else slacks:
             parts = [slack * part * driving / total for part in lengths]
             guesses.append(_toured(demand, ground, start, parts, end))
@@ -187,6 +194,18 @@ def _draft(
     return Draft(
         np.vstack([legs.here, *parts]), ends, lengths, end is not None, price, legs.turning
     )
+
+
+def _swept(
+    demand: Demand, legs: Legs, direction: Floats, lengths: list[float], end: Floats | None
+) -> Floats:
+    route = legs.here[None]
+    for index, length in enumerate(lengths, start=1):
+        ends = route[-1], end if index == len(lengths) else None
+        corners = sweep(demand, direction, ends, length, legs.turning)[1:]
+        route = np.vstack([route, *map(legs.ground.nearest_free, corners)])
+        demand = demand.after(routes.resampled(route, demand.spacing))
+    return route
 
 
 def _toured(

@@ -19,7 +19,7 @@ from ssp_explorer.planning.objectives import Objective
 from ssp_explorer.planning.track import Track
 
 LEARNED_AFTER = 1.5  # sides of track; until then the posterior is little more than its prior
-CONTRAST = 2.2  # the power of the roughness, since its map is blurred and drawn to the mean
+CONTRAST = 4.0  # The map of roughness is blurred, so its contrast is raised by up to this factor.
 DOUBT = 0.3  # of the kernel's stretch; a smaller one is more likely chance than a streak
 FOCUS = 0.98  # of the loss; the places that hold the rest are not planned for
 
@@ -55,7 +55,8 @@ class Demand:
         seeming = _gaps_at(model.hyperparameters, variance / roughness, spacing)
         gaps = np.maximum(demand.gaps, seeming)
         power = objective.power
-        weights = objective.loss(mean, variance) * (roughness**CONTRAST / variance) ** power
+        sharper = roughness * (roughness / np.median(roughness)).clip(1 / CONTRAST, CONTRAST)
+        weights = objective.loss(mean, variance) * (sharper / variance) ** power
         demand = cls(places, weights * track.promising(places), gaps, kernel, spacing, power)
         return demand.after(track.unread(spacing / 2))
 

@@ -29,15 +29,20 @@ def lanes(
     if ground.side < OPEN_ENOUGH * area.side:
         return
     gap, corners = ground.side**2 / length * (1 if ground.open else DETOURS), area.vertices
-    edges = np.roll(corners, -1, axis=0) - corners
-    x, y = edges[np.linalg.norm(edges, axis=1).argmax()] / np.linalg.norm(edges, axis=1).max()
-    for east, north in [(x, y), (-y, x)] if direction is None else [direction]:
+    for east, north in edge_directions(area) if direction is None else [direction]:
         frame = np.array([[east, north], [-north, east]])
         turned = corners @ frame.T
         for count in _counts(np.ptp(turned[:, 1]) / gap):
             route = _lanes(turned, start @ frame.T, count, passes) @ frame
             if ground.open or (~_free_stretches(route, ground)[1]).sum() <= MOST_DETOURS:
                 yield detoured(route, ground)
+
+
+def edge_directions(area: Area) -> Floats:
+    """Unit vectors along and across the area's longest edge."""
+    edges = np.roll(area.vertices, -1, axis=0) - area.vertices
+    x, y = edges[np.linalg.norm(edges, axis=1).argmax()] / np.linalg.norm(edges, axis=1).max()
+    return np.array([(x, y), (-y, x)])
 
 
 def spirals(ground: Ground, start: Floats, length: float, passes: int) -> Iterator[Floats]:

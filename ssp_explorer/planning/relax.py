@@ -37,9 +37,10 @@ def relax(draft: Draft, demand: Demand, ground: Ground, rounds: int) -> Draft:
     for round_ in range(rounds + 1):
         bands, pulls, draft.cost = _pulls(draft, demand)
         legs = np.diff(mileposts(draft.route))
-        # A route that is too long is scored as if it were scaled down.
+        # A route that is too long is scored as if it were scaled down, which spares no turn.
         spent = _spent(draft, draft.route, owner, demand.spacing / 4)
-        overrun = max(spent.sum() / sum(draft.lengths), 1.0)
+        room = max(sum(draft.lengths) - spent.sum() + legs.sum(), 1e-3 * legs.sum(), 1e-300)
+        overrun = max(legs.sum() / room, 1.0)
         draft.cost += 2 * (1 + EARLY * (len(draft.ends) - 1)) * np.log(overrun)
         if not draft.charge:
             draft.cost += draft.turning * np.hypot(*_turns(draft.route, demand.spacing / 4).T).sum()
