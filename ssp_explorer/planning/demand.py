@@ -19,7 +19,7 @@ from ssp_explorer.planning.objectives import Objective
 from ssp_explorer.planning.track import Track
 
 LEARNED_AFTER = 1.5  # sides of track; until then the posterior is little more than its prior
-CONTRAST = 4.0  # The map of roughness is blurred, so its contrast is raised by up to this factor.
+CONTRAST = 3.0  # The map of roughness is blurred, so its contrast is raised by up to this factor.
 DOUBT = 0.3  # of the kernel's stretch; a smaller one is more likely chance than a streak
 FOCUS = 0.98  # of the loss; the places that hold the rest are not planned for
 

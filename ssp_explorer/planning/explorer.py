@@ -19,7 +19,9 @@ from ssp_explorer.arrays import (
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import routes
+from ssp_explorer.planning.demand import Demand
 from ssp_explorer.planning.errors import NoGoal
+from ssp_explorer.planning.floor import Floor
 from ssp_explorer.planning.frontiers import Frontiers
 from ssp_explorer.planning.ground import Ground
 from ssp_explorer.planning.legs import Legs, Stretch
@@ -114,7 +116,7 @@ class Explorer:
         self._surroundings = Surroundings()
         self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
-        self._strategy = Strategy(self.model, self._track, seed)
+        self._strategy = Strategy(self.model, self._track)
         self._sites = Sites(self.model, self._track)
         self._frontiers = Frontiers(self._surroundings)
         self._odometry = Odometry()
@@ -220,7 +222,10 @@ class Explorer:
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
-        return summit(self.model, self._objective.sign, self.area.contains)
+        floor = Floor.of(self.model, self.area)
+        return summit(
+            self.model, self._objective.sign, floor.holds if floor else self.area.contains
+        )
 
     def information(self, trajectory: ArrayLike) -> float:
         """The mutual information, in nats, between the field and readings along (k, 2) corners."""
@@ -241,9 +246,9 @@ class Explorer:
             noise = self.model.hyperparameters.reading_variance
             return self._rule.score(self._objective.sign * mean, variance + noise)
         places = Grid(np.asarray(xs, dtype=float), np.asarray(ys, dtype=float)).points
-        loss = (self._strategy.planned_for or self._objective).loss(mean, variance)
-        loss *= self._track.promising(places).reshape(loss.shape)
-        return np.asarray(loss / loss.max())
+        objective = self._strategy.planned_for or self._objective
+        loss = Demand.of(self.model, self._track, objective, places, self.area.side).losses
+        return np.asarray(loss.clip(0) / (loss.max() or 1.0)).reshape(mean.shape)
 
     @property
     def _objective(self) -> Objective:
@@ -357,7 +362,9 @@ class Explorer:
         if unseen and unseen.few:
             return unseen.goal()[None]
         if unseen or self.objective != "ssp_mi":
-            if (frontier := self._frontiers.goal(legs)) is not None:
+            # A question keeps half of the budget, however much of a building is still unknown.
+            frontier = self._frontiers.goal(legs)
+            if frontier is not None and (self.curiosity == 1 or legs.left > self.travelled):
                 return frontier
             objective = Objective() if unseen else self._objective
             return self._strategy.choose(legs, objective, self.travelled)

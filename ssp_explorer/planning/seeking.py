@@ -47,7 +47,9 @@ def best_place(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools
     return Best(points[best], float(mean[best]), float(np.sqrt(variance[best])))
 
 
-def summit(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -> Best | None:
+def summit(
+    model: FieldModel, sign: float, allowed: Callable[[Floats], Bools], seed: int = 0
+) -> Best | None:
     """`best_place`, moved between the tracks as far as the mean, less its doubt, rises there.
 
     It does not move beyond them, where a slope that the map carries on makes a hump of its own.
@@ -64,11 +66,11 @@ def summit(model: FieldModel, sign: float, allowed: Callable[[Floats], Bools]) -
         mean, variance = model.predict(points, noise=False)
         top = int(np.argmax(sign * mean - np.sqrt(variance)))
         best = Best(points[top], float(mean[top]), float(np.sqrt(variance[top])))
-    return replace(best, radius=_radius(model, sign, best, allowed))
+    return replace(best, radius=_radius(model, sign, best, allowed, seed))
 
 
 def _radius(
-    model: FieldModel, sign: float, best: Best, allowed: Callable[[Floats], Bools]
+    model: FieldModel, sign: float, best: Best, allowed: Callable[[Floats], Bools], seed: int
 ) -> float:
     """The distance from the best place within which 95% of the posterior's draws have their peak.
 
@@ -85,7 +87,7 @@ def _radius(
     far = far[rivals][np.argsort(-scores[rivals], kind="stable")[:RIVALS]]
     points = np.vstack([best.point, near[allowed(near)], far])
 
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     departures = random.normal(size=(DRAWS, len(points))) @ root_of(model.covariance(points)).T
     departures *= np.sqrt(FREEDOM / random.chisquare(FREEDOM, (DRAWS, 1)))
     peaks = np.argmax(sign * model.predict(points)[0] + departures, axis=1)

@@ -23,7 +23,7 @@ class Strategy:
     Its `curiosity` is the share of the distance that goes to the whole map.
     """
 
-    def __init__(self, model: FieldModel, track: Track, seed: int) -> None:
+    def __init__(self, model: FieldModel, track: Track) -> None:
         self._model, self._track, self._itinerary = model, track, Itinerary(model, track)
         self.planned_for: Objective | None = None  # the objective that chose the last place
         self._mapping, self._mapped = True, 0.0  # the last leg was for the map; metres of those
