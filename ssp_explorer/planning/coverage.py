@@ -165,12 +165,13 @@ def _guesses(
         guesses += lanes(ground, start, driving, len(lengths), axes[:, 1])
     # Lanes are seen through to the end of their pass: until then, much of the site is unknown.
     if not (ground.open and kept and len(lengths) > 1 and known < 0.85 * lengths[1]):
-        if ground.open and known >= ground.side:
+        # Where turns are free and the loss is spread widely, tours do better than sweeps.
+        if ground.open and known >= ground.side and (legs.turning or demand.power < 1):
             for direction in axes.T if streaked else edge_directions(ground.area):
                 guesses.append(_swept(demand, legs, direction, lengths, end))
         slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
         few = ground.open and (
-            len(guesses) > 3 or known < ground.side or total > 1.1 * LONGEST_PASS * ground.side
+            len(guesses) > 1 and demand.power == 1 or total > 1.1 * LONGEST_PASS * ground.side
         )
         for slack in slacks[1:2] if few else slacks:
             parts = [slack * part * driving / total for part in lengths]

@@ -116,7 +116,7 @@ class Explorer:
         self._surroundings = Surroundings()
         self.set_keep_out(keep_out, clearance)
         self._track = Track(self.model)
-        self._strategy = Strategy(self.model, self._track)
+        self._strategy, self._seed = Strategy(self.model, self._track), seed
         self._sites = Sites(self.model, self._track)
         self._frontiers = Frontiers(self._surroundings)
         self._odometry = Odometry()
@@ -223,9 +223,8 @@ class Explorer:
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
         floor = Floor.of(self.model, self.area)
-        return summit(
-            self.model, self._objective.sign, floor.holds if floor else self.area.contains
-        )
+        allowed = floor.holds if floor else self.area.contains
+        return summit(self.model, self._objective.sign, allowed, self._seed)
 
     def information(self, trajectory: ArrayLike) -> float:
         """The mutual information, in nats, between the field and readings along (k, 2) corners."""
