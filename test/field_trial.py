@@ -21,7 +21,7 @@ class Trial:
     `current` is added to its velocity, and `sensor(trial)` gives each reading, or None.
     """
 
-    drives = True
+    drives, hands_over = True, False
 
     def __init__(self, start, speed=1.0, turn_rate=1.0, current=(0, 0), step=0.25, **settings):
         storage, saved = settings.pop("storage", None), settings.pop("saved", None)

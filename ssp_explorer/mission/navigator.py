@@ -59,6 +59,7 @@ class Navigator(Protocol):
     """Takes the robot to one goal at a time. No call may block."""
 
     drives: bool  # False if goals are only suggestions, which nobody has to follow
+    hands_over: bool  # True if `send` may replace a goal under way, and the robot then drives on
 
     def problem(self) -> str | None:
         """Why no goal can be taken now, or None if one can."""

@@ -19,7 +19,7 @@ PathPlanner = Callable[[Floats, Floats], Floats | Refusal]
 class SimulatedNavigator:
     """A mission's `Navigator`. `track` holds the start, and the corners of every finished leg."""
 
-    drives = True
+    drives, hands_over = True, False
 
     def __init__(self, robot: Robot, plan_path: PathPlanner) -> None:
         self.track: list[Point] = [(float(robot.position[0]), float(robot.position[1]))]

@@ -40,7 +40,7 @@ class Planner:
 
 
 class Navigator:
-    drives = True
+    drives, hands_over = True, False
 
     def __init__(self):
         self.goals, self.status, self.trouble = [], GoalStatus.ACTIVE, None

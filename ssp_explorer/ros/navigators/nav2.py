@@ -75,12 +75,17 @@ class _Attempt:
 
     identity: bytes
     route: Route
+    replaces: bytes = b""  # our goal that this one preempts, which Nav2 itself then ends
     status: GoalStatus = GoalStatus.PENDING
     sent: bool = False
     wanted: bool = True
     contested: bool = False  # someone else's goal has arrived since
     deadline: float = math.inf  # of the wait to send it, and later of the wait to explain its end
     unexplained: GoalStatus | None = None  # an ending that may yet prove to be a preemption
+
+    @property
+    def pursued(self) -> bool:
+        return self.wanted and self.status in _UNDER_WAY
 
 
 class Nav2Navigator:
@@ -90,7 +95,7 @@ class Nav2Navigator:
     goals from an operator's however late they appear, and from those that a killed run left behind.
     """
 
-    drives = True
+    drives = hands_over = True
 
     def __init__(
         self,
@@ -144,11 +149,15 @@ class Nav2Navigator:
         return None if self._others_run() else self._path.latest()
 
     def send(self, route: Route) -> None:
-        """Send the route's goal once the one before has ended, without waiting for the answer."""
+        """Send the route's goal, without waiting for the answer.
+
+        It preempts a goal that is under way, and waits for a withdrawn one to end.
+        """
         self._waypoint.publish(route.goal, route.heading)
         self._path.expect(None)
-        identity = self._run_mark + os.urandom(8)
-        self._attempt = _Attempt(identity, route, deadline=time.monotonic() + _HOLD_FOR)
+        identity, last = self._run_mark + os.urandom(8), self._attempt
+        replaces = last.identity if last and last.pursued else b""
+        self._attempt = _Attempt(identity, route, replaces, deadline=time.monotonic() + _HOLD_FOR)
         self._act()
 
     def poll(self, position: Point) -> GoalStatus:
@@ -182,7 +191,7 @@ class Nav2Navigator:
     def _strays(self) -> set[bytes]:
         """Our goals that run although they were withdrawn, superseded or left behind."""
         attempt = self._attempt
-        keep = {attempt.identity} if attempt and attempt.wanted else set()
+        keep = {attempt.identity, attempt.replaces} if attempt and attempt.wanted else set()
         return set(filter(self._ours, self._link.running())) - keep
 
     def _check(self) -> None:
@@ -192,7 +201,7 @@ class Nav2Navigator:
     def _act(self) -> None:
         self._hear_operators()
         attempt = self._attempt
-        if attempt and attempt.wanted and attempt.status in _UNDER_WAY:
+        if attempt and attempt.pursued:
             self._advance(attempt)
         # Nav2 would abort an operator's goal that arrived as it cancelled ours.
         if not self._operators.handing_over():

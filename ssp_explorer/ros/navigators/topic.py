@@ -10,7 +10,7 @@ from ssp_explorer.ros.outputs.publishers import WaypointTopic
 class SuggestingNavigator:
     """Shows each goal on the waypoint topic, and expects nobody to follow it."""
 
-    drives = False
+    drives = hands_over = False
 
     def __init__(self, waypoint: WaypointTopic) -> None:
         self._waypoint = waypoint
@@ -57,7 +57,7 @@ class SuggestingNavigator:
 class TopicNavigator(SuggestingNavigator):
     """Drives a robot that follows the waypoint topic."""
 
-    drives = True
+    drives = hands_over = True
 
     def __init__(self, waypoint: WaypointTopic) -> None:
         super().__init__(waypoint)
