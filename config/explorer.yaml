@@ -20,7 +20,8 @@
     # pairs. In place of area.
     # area_latlon: [43.470, -80.540, 43.471, -80.539]
 
-    # A GeoJSON file with the polygon to explore; its holes are keep-out zones.
+    # A file with the area and its keep-out zones: a QGroundControl .plan, a Mission Planner .poly,
+    # KML, KMZ or GeoJSON.
     area_file: ""
 
     # Latitude and longitude of the global frame's origin, in degrees, and optionally the radians

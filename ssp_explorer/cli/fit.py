@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 import math
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
+from ssp_explorer.cli.inputs import READING, READING_HELP, add_settings, given_settings, open_input
 from ssp_explorer.formats import bag, table
 from ssp_explorer.planning.sites import MOST
 from ssp_explorer.results import export
@@ -17,8 +17,6 @@ from ssp_explorer.results.fit import fit
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
 from ssp_explorer.results.report import extent, learned
-from ssp_explorer.results.runs import Input, open_run, state_file
-from ssp_explorer.settings import SPECS, Settings, add_arguments
 
 GRID_SIZE = 300
 LISTED = 5  # anomalies in the summary
@@ -27,22 +25,7 @@ SETTINGS = {
         *("area", "area_latlon", "area_file", "datum", "resolution", "grid_size", "encoder"),
         *("threshold", "minimize", "objective", "keep_out"),
     ),
-    "the sensor": (
-        *("units", "valid_range", "sensor_scale", "sensor_exponent", "sensor_offset", "log_scale"),
-        *("log_floor", "sensor_delay", "sensor_response", "max_speed"),
-    ),
-    "frames and fields of a bag": (
-        *("measurement_field", "global_frame", "robot_frame", "sensor_frame", "pose_timeout"),
-    ),
-}
-_OF_BAGS = (
-    *("topic", "pose", "msg", "measurement_field"),
-    *("global_frame", "robot_frame", "sensor_frame"),
-)
-UNUSED = {
-    "text": _OF_BAGS,
-    "a bag": ("time",),
-    "a saved run": (*_OF_BAGS, "value", "time", "max_speed"),
+    **READING,
 }
 HELP = {
     "area": "What to map, in metres: x_min, y_min, x_max, y_max, or a polygon's x, y pairs. By "
@@ -54,8 +37,7 @@ HELP = {
     "threshold": "Also map the ground above this value, or with --minimize below it, and measure "
     "it. By default, a saved run's own; auto is none.",
     "keep_out": "Zones in which --next suggests no place, with semicolons between them.",
-    "global_frame": "Frame of the map. By default map if tf has it, or else that of the poses.",
-    "max_speed": "0 takes every position as true. In a bag, the speed beyond which one is doubted.",
+    **READING_HELP,
 }
 
 
@@ -71,9 +53,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     table.add_options(parser)
     bag.add_options(parser)
-    for title, names in SETTINGS.items():
-        add_arguments(parser.add_argument_group(title), names, **HELP)
-        parser.set_defaults(**dict.fromkeys(names))  # so that what was given can be told
+    add_settings(parser, SETTINGS, HELP)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -81,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     if not args.input.exists():
         raise ValueError(f"'{args.input}' does not exist")
     export.check_folder(args.out, [path for path in (args.input, args.at) if path])
-    source, settings, model, costmap = _open_input(args)
+    source, settings, model, costmap, record = open_input(args.input, args, given_settings(args))
     asked = args.at and table.read_places(args.at, table.Columns.from_args(args), source.geographic)
     with _ProgressBar() as progress:
         result = fit(
@@ -90,6 +70,7 @@ def run(args: argparse.Namespace) -> None:
             title=args.input.resolve().name,
             model=model,
             costmap=costmap,
+            record=record,
             cell_size=None if args.grid_size else args.resolution,
             asked=asked,
             suggestions=args.next,
@@ -99,28 +80,6 @@ def run(args: argparse.Namespace) -> None:
         written = export.export(result, args.out)
     print(_summary(result))
     print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
-
-
-def _open_input(args: argparse.Namespace) -> Input:
-    """The input's readings, the settings, and the model of a saved run that needs no new fit."""
-    saved = state_file(args.input)
-    kind = "a saved run" if saved else "a bag" if bag.is_bag(args.input) else "text"
-    if kind == "text" and args.input.is_dir():
-        raise ValueError(f"the folder '{args.input}' is no bag or saved run: name a file in it")
-    unused = [name for name in UNUSED[kind] if getattr(args, name) is not None]
-    for name in unused:
-        print(f"warning: --{name.replace('_', '-')} does not apply to {kind}", file=sys.stderr)
-    given = {
-        name: value
-        for name, value in vars(args).items()
-        if name in SPECS and name not in unused and value is not None
-    }
-    if saved:
-        return open_run(saved, given)
-    settings = Settings.from_mapping(given)
-    if kind == "a bag":
-        return Input(bag.read_bag(args.input, settings, bag.Topics.from_args(args)), settings)
-    return Input(table.read_table(args.input, table.Columns.from_args(args), settings), settings)
 
 
 class _ProgressBar:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry import Point, Polygon
 from shapely.geometry.base import BaseGeometry
-from shapely.ops import nearest_points
+from shapely.ops import nearest_points, unary_union
 
 from ssp_explorer.arrays import Bools, Floats, Grid, as_bounds, as_floats, as_points, inside
 
@@ -32,9 +34,13 @@ def polygons(shape: BaseGeometry) -> list[Polygon]:
 
 
 class Area:
-    """A simple polygon, given as (n, 2) vertices in metres."""
+    """A simple polygon, given as (n, 2) vertices in metres.
 
-    def __init__(self, vertices: ArrayLike) -> None:
+    If it has `parts`, only those are surveyed, and the rest of it is crossed to get between them.
+    """
+
+    def __init__(self, vertices: ArrayLike, parts: Sequence[Area] = ()) -> None:
+        self.parts = tuple(parts)
         corners = as_points(vertices, "an area's corners")
         self.vertices = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
         polygon = Polygon(self.vertices if len(self.vertices) > 2 else None)
@@ -49,7 +55,11 @@ class Area:
         self._rectangle = bool(polygon.equals(polygon.envelope))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Area) and np.array_equal(self.vertices, other.vertices)
+        return (
+            isinstance(other, Area)
+            and np.array_equal(self.vertices, other.vertices)
+            and self.parts == other.parts
+        )
 
     def __hash__(self) -> int:
         return hash(len(self.vertices))
@@ -81,6 +91,20 @@ class Area:
             # Threads share an area, but may not share a prepared polygon, so each call makes one.
             covered[covered] = _covers(Polygon(self.vertices), places[covered])
         return covered
+
+    def surveyed(self, points: ArrayLike) -> Bools:
+        """Which of the (n, 2) points lie on the ground that is surveyed."""
+        return np.asarray(np.any([part.contains(points) for part in self.parts or [self]], axis=0))
+
+    @property
+    def polygon(self) -> Polygon:
+        """The outline."""
+        return Polygon(self.vertices)
+
+    @property
+    def ground(self) -> BaseGeometry:
+        """The ground that is surveyed."""
+        return unary_union([part.polygon for part in self.parts]) if self.parts else self.polygon
 
     def just_inside(self, point: Floats) -> Floats:
         """The nearest place to the point that is a hair's breadth inside the area."""

@@ -14,10 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_explorer.arrays import Bools, Floats
-from ssp_explorer.geometry.area import Area
 
-_WIDEST = 200e3  # metres across a site
-_NARROWEST = 0.1
+WIDEST = 200e3  # metres across a site
 _PROBES = np.array([(0.0, 0.0), (100.0, 0.0), (0.0, 100.0)])  # metres east and north
 _PROBE_ERROR = 1.0  # metres; UTM's own scale accounts for 0.1
 
@@ -74,45 +72,12 @@ class Datum(NamedTuple):
         yaw = -cmath.phase(np.vdot(_PROBES @ (1, 1j), spans))
         if not np.abs(_turned(found - found[0], yaw) - _PROBES).max() <= _PROBE_ERROR:
             raise ValueError("places 100 m apart to stay so, and unmirrored")
-        if np.hypot(*found[0]) > _WIDEST:
-            raise ValueError(f"an origin within {_WIDEST / 1000:g} km")
+        if np.hypot(*found[0]) > WIDEST:
+            raise ValueError(f"an origin within {WIDEST / 1000:g} km")
         latitude, longitude = self.to_degrees(_turned(-found[:1], yaw))[0].tolist()
         # North at the origin is not quite north here.
         seen = Datum(latitude, longitude).to_metres(self.probes()) @ (1, 1j)
         return Datum(latitude, longitude, cmath.phase(np.vdot(spans, seen - seen[0])))
-
-
-class GeoArea:
-    """An area and its holes, each as (n, 2) latitudes and longitudes."""
-
-    def __init__(self, outline: ArrayLike, holes: Sequence[ArrayLike] = ()) -> None:
-        self._rings = [np.asarray(ring, dtype=float) for ring in (outline, *holes)]
-        if not all(on_earth(ring).all() for ring in self._rings):
-            raise ValueError("degrees, with latitudes within 90 and longitudes within 180")
-        latitudes, longitudes = self._rings[0].T
-        east = np.angle(np.exp(1j * np.radians(longitudes)).sum(), deg=True)  # across 180 too
-        self.centre = Datum(float(latitudes.mean()), float(east))
-        area, _ = self.in_frame(self.centre)
-        if area.side < _NARROWEST or np.ptp(area.bounds, axis=1).max() > _WIDEST:
-            raise ValueError(f"an area between {_NARROWEST:g} m and {_WIDEST / 1000:g} km across")
-
-    @classmethod
-    def from_flat(cls, numbers: Sequence[float]) -> GeoArea:
-        """From south, west, north, east, or from latitude, longitude pairs."""
-        if len(numbers) == 4 and numbers[0] < numbers[2]:
-            south, west, north, east = numbers
-            return cls([(south, west), (south, east), (north, east), (north, west)])
-        if len(numbers) < 6 or len(numbers) % 2:
-            raise ValueError("south, west, north, east, or three or more latitude, longitude pairs")
-        return cls(np.reshape(numbers, (-1, 2)))
-
-    def in_frame(self, datum: Datum) -> tuple[Area, list[Area]]:
-        """The area and its holes in metres."""
-        try:
-            area, *holes = (Area(datum.to_metres(ring)) for ring in self._rings)
-        except ValueError:
-            raise ValueError("polygons that enclose ground without crossing themselves") from None
-        return area, holes
 
 
 def _turned(points: Floats, angle: float) -> Floats:

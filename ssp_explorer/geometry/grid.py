@@ -46,8 +46,8 @@ class MapGrid:
         return Grid(self.xs, self.ys).points
 
     def within(self, area: Area) -> NDArray[np.bool_]:
-        """Which cells have their centres in the area, as (height, width)."""
-        return area.contains(self.centres).reshape(self.height, self.width)
+        """Which cells have their centres on surveyed ground, as (height, width)."""
+        return area.surveyed(self.centres).reshape(self.height, self.width)
 
     def touched_by(self, area: Area) -> Bools:
         """Which cells the area covers or crosses, so that even a thin one leaves no gaps."""

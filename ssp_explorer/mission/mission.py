@@ -24,7 +24,7 @@ from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.sampling import SampleService
 from ssp_explorer.mission.state_machine import State, StateMachine
 from ssp_explorer.mission.storage import Storage
-from ssp_explorer.mission.workspaces import Workspaces
+from ssp_explorer.mission.workspaces import Workspaces, drivable_area
 from ssp_explorer.readings import Readings
 from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.run import SavedRun
@@ -62,7 +62,7 @@ class Mission:
         self.settings, self.backend, self.storage = settings, backend, storage
         self._navigator, self._wake, self._logger = navigator, wake, logger
         self._launched, self._sample_service = dict(launched or {}), sample_service
-        self._geo_area = settings.geo_area()
+        self._geo_area = drivable_area(settings)
         self._pending: list[Readings] = []
         self._resetting = False
         self._begin(saved or SavedRun())

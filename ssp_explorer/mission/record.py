@@ -56,6 +56,7 @@ def describe(
     }
     if workspace:
         record["area"] = workspace.area.vertices.tolist()
+        record["parts"] = [part.vertices.tolist() for part in workspace.area.parts]
         record["area_given"] = workspace.source is AreaSource.GIVEN
         # The zones after those of `keep_out` are the holes of an area that was given in degrees.
         holes = workspace.zones[settings.keep_out.count(";") + bool(settings.keep_out) :]

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 
 import numpy as np
 
 from ssp_explorer.geometry.area import Area
-from ssp_explorer.geometry.geodesy import Datum, GeoArea
+from ssp_explorer.geometry.geo_area import GeoArea
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.workspace import AreaSource, Workspace
 from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.saved.journal import Record
-from ssp_explorer.settings import Settings
+from ssp_explorer.settings import SettingError, Settings
 
 
 def choose_workspace(
@@ -34,6 +36,24 @@ def choose_workspace(
     return None
 
 
+def with_saved_parts(workspace: Workspace, saved: Record) -> Workspace:
+    """A saved area comes back as a setting, which holds only its outline."""
+    if saved.get("parts") and workspace.area == Area(saved["area"]):
+        return replace(workspace, area=Area(saved["area"], [Area(p) for p in saved["parts"]]))
+    return workspace
+
+
+def drivable_area(settings: Settings) -> GeoArea | None:
+    """The area in degrees. Raises `SettingError` if a robot could not go between its parts."""
+    area = settings.geo_area()
+    try:
+        if area and settings.navigator != "none":
+            area.check_drivable()
+    except ValueError as error:
+        raise SettingError("area_file", str(error), settings.area_file) from None
+    return area
+
+
 class Workspaces:
     """Chooses anew when the settings, the datum or the free space change.
 
@@ -46,7 +66,7 @@ class Workspaces:
         saved: Record,
         free_space: Callable[[Costmap], Future[Area | None]],
     ) -> None:
-        self._geo_area, self._free_space = geo_area, free_space
+        self._geo_area, self._saved, self._free_space = geo_area, saved, free_space
         self._observed = Area(saved["area"]) if saved.get("area") else None
         self._searched: Costmap | None = None
         self._search: Future[Area | None] | None = None
@@ -59,6 +79,8 @@ class Workspaces:
             self._observe(robot.costmap)
         if (inputs := (settings, robot.datum, self._observed)) != self._inputs:
             chosen = choose_workspace(settings, self._geo_area, robot.datum, self._observed)
+            if chosen and settings.area:
+                chosen = with_saved_parts(chosen, self._saved)
             self._inputs, self._chosen = inputs, self._chosen if chosen == self._chosen else chosen
         return self._chosen
 

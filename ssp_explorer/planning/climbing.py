@@ -78,7 +78,7 @@ def climb(model: FieldModel, track: Track, legs: Legs, sign: float) -> Floats | 
     """
     ground, side = legs.ground, legs.ground.side
     points = model.visited(side / PIXELS)
-    if not len(points := points[ground.area.contains(points)]):
+    if not len(points := points[ground.area.surveyed(points)]):
         return None
     relief, noise = _relief(model, sign), np.sqrt(model.hyperparameters.reading_variance)
     heights = relief(points)
@@ -93,6 +93,7 @@ def climb(model: FieldModel, track: Track, legs: Legs, sign: float) -> Floats | 
     radii, every = np.linalg.norm(places - hills.tops[:, None], axis=2), places.reshape(-1, 2)
     gaps = cKDTree(track.places(finest)).query(places)[0]
     new = (gaps > finest) & (ground.free(every) & track.promising(every)).reshape(gaps.shape)
+    new &= ground.area.surveyed(every).reshape(gaps.shape)
     beside = new & (gaps > BESIDE * radii)
     is_open = hills.at_most((beside * radii).max(axis=1)) > bar + MARGIN * heights.std()
     beside &= (is_open & (is_open.cumsum() <= MOST))[:, None]
@@ -128,7 +129,7 @@ class Records:
         self._ahead = self._ahead[:0]
         if not len(rows) or self._spent > SHARE * travelled:
             return None
-        best = best_place(self._model, sign, ground.area.contains)
+        best = best_place(self._model, sign, ground.area.surveyed)
         places = rows[sign * (rows[:, 2] - (best.value if best else np.nan)) > 0, :2]
         untried = cdist(places, self._tried).min(axis=1, initial=np.inf) > legs.shortest
         if not len(places := places[untried & legs.usable(places) & ground.free(places)]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
-from shapely.geometry import MultiPolygon, Polygon
+from shapely.geometry import MultiPolygon
 
 from ssp_explorer.arrays import Floats, Grid, finite, positive
 from ssp_explorer.geometry.area import Area, polygons
@@ -58,7 +58,7 @@ def excursion(
         ground, outlined = ground * free, np.minimum(margin, np.abs(margin) * (2 * free - 1))
     low, median, high = _quantiles(model, grid, margin, variance, ground)
     outline = positive_ground(grid.xs, grid.ys, outlined).simplify(SMOOTHING * size.min())
-    contour = MultiPolygon(polygons(outline.buffer(0).intersection(Polygon(area.vertices))))
+    contour = MultiPolygon(polygons(outline.buffer(0).intersection(area.ground)))
     return Excursion(float(median), (float(low), float(high)), float(ground.sum()), contour)
 
 
@@ -79,10 +79,11 @@ def _tiling(area: Area, cells: int) -> tuple[Grid, Floats]:
 def _covered(area: Area, grid: Grid, size: Floats) -> Floats:
     """The square metres of the area in each cell."""
     rows, columns = len(grid.ys), len(grid.xs)
-    corners = PARTS * (area.vertices - area.bounds[:, 0]) / size
-    parts = filled(corners, (PARTS * rows, PARTS * columns)).reshape(rows, PARTS, columns, PARTS)
+    outlines = (PARTS * (part.vertices - area.bounds[:, 0]) / size for part in area.parts or [area])
+    within = np.any([filled(corners, (PARTS * rows, PARTS * columns)) for corners in outlines], 0)
+    parts = within.reshape(rows, PARTS, columns, PARTS)
     counts = parts.sum(axis=1, dtype=np.uint8).sum(axis=2)
-    return np.asarray(counts * area.side**2 / max(counts.sum(), 1))
+    return np.asarray(counts * area.ground.area / max(counts.sum(), 1))
 
 
 def _quantiles(

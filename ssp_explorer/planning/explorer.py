@@ -223,7 +223,7 @@ class Explorer:
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
         floor = Floor.of(self.model, self.area)
-        allowed = floor.holds if floor else self.area.contains
+        allowed = floor.holds if floor else self.area.surveyed
         return summit(self.model, self._objective.sign, allowed, self._seed)
 
     def information(self, trajectory: ArrayLike) -> float:

@@ -55,7 +55,7 @@ class Floor:
 
     def holds(self, points: Floats) -> Bools:
         """Which of the (n, 2) points are on the floor, and in the area."""
-        return self._area.contains(points) & self.obstacles.known_free(points)
+        return self._area.surveyed(points) & self.obstacles.known_free(points)
 
     def unseen(self) -> UnseenFloor:
         """The floor that the track never came near."""

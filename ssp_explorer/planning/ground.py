@@ -27,12 +27,13 @@ class Ground:
     def __init__(self, detours: Detours) -> None:
         self.detours, self.workspace = detours, detours.workspace
         self.area = self.workspace.area
-        self.side = self.area.side  # the square root of the area within reach
+        self.side = float(np.sqrt(self.area.ground.area))  # of the surveyed ground within reach
+        self._parted = bool(self.area.parts)
 
     def places(self, count: int) -> Floats:
-        """About `count` evenly spread places within reach."""
+        """About `count` evenly spread places within reach, on the parts if the area has any."""
         spacing = self.side / np.sqrt(count)
-        while not len(places := self._lattice(spacing)):
+        while not len(places := self._wanted(self._lattice(spacing))):
             spacing /= 2
         return places
 
@@ -87,6 +88,9 @@ class Ground:
     def _lattice(self, spacing: float) -> Floats:
         return self.area.lattice(spacing)
 
+    def _wanted(self, places: Floats) -> Floats:
+        return places[self.area.surveyed(places)] if self._parted else places
+
 
 class ClutteredGround(Ground):
     """One connected mask of cells. Those of `necks` lie only in part on permitted ground."""
@@ -103,6 +107,10 @@ class ClutteredGround(Ground):
         mask = mask & ~necks
         inner = ~grown(~mask, 0.5)  # a goal on the very edge would be lost to the next costmap
         self._goals = inner if 2 * np.count_nonzero(inner) > np.count_nonzero(mask) else mask
+        if self._parted:  # Where obstacles keep the robot from every part, it has only the rest.
+            cells = layout.to_world(np.argwhere(self._goals)[:, ::-1] + 0.5)
+            share = float(self.area.surveyed(cells).mean())
+            self.side, self._parted = self.side * (share or 1.0) ** 0.5, share > 0
 
     @cached_property
     def _roadmap(self) -> Roadmap:

@@ -15,7 +15,7 @@ from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.map_snapshot import Answer, exceedance, real_anomalies, real_best
-from ssp_explorer.mission.workspaces import choose_workspace
+from ssp_explorer.mission.workspaces import choose_workspace, with_saved_parts
 from ssp_explorer.model import FieldModel
 from ssp_explorer.model.floor_plan import Costmap
 from ssp_explorer.model.site import MARGIN, OUTWARD
@@ -28,6 +28,7 @@ from ssp_explorer.planning.terrain import Terrain
 from ssp_explorer.results.fit_result import Building, Effects, FitResult, Predictions
 from ssp_explorer.results.spool import Spool
 from ssp_explorer.results.validation import held_out, validate
+from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.timeline import Timeline
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import SPECS, SettingError, Settings
@@ -48,6 +49,7 @@ def fit(
     title: str,
     model: FieldModel | None = None,
     costmap: Costmap | None = None,
+    record: Record | None = None,
     cell_size: float | None = None,
     asked: tuple[Floats, bool] | None = None,
     suggestions: int = 0,
@@ -56,6 +58,7 @@ def fit(
     """Read the source once, map it, and check the map on readings that are held out.
 
     A `model` that already holds the readings is mapped as it is; a new one gets the `costmap`.
+    A saved run's `record` tells the parts of its area.
     `cell_size`, in metres, replaces the setting `grid_size`. The field is also predicted at that
     many `suggestions` of where to measure next, and at the `asked` (n, 2) positions, which come
     with whether they are in degrees.
@@ -65,7 +68,7 @@ def fit(
         floored = _read(source, settings, spool, progress)
         if model is None:
             _check_usable(spool, source)
-        workspace = _workspace(settings, source.datum, spool)
+        workspace = with_saved_parts(_workspace(settings, source.datum, spool), record or {})
         area, dropped = workspace.area, source.dropped.copy()
         reach = area.bounds + MARGIN * area.side * OUTWARD
         if model is None:
@@ -86,7 +89,7 @@ def fit(
     grid = _grid(area, settings.grid_size, cell_size)
     mean, variance = calibration.real(*model.predict_grid(grid.xs, grid.ys))
     kernel, floor = model.hyperparameters, Floor.of(model, area)
-    mapped = floor.holds if floor else area.contains
+    mapped = floor.holds if floor else area.surveyed
     within = mapped(grid.centres).reshape(mean.shape)
     if not within.any():
         raise ValueError("the area is too thin to hold a cell of the map: raise --grid-size")

@@ -28,12 +28,13 @@ _AREAS = {"area", "area_latlon", "area_file"}
 
 
 class Input(NamedTuple):
-    """What a fit starts from. Only a saved run has a model or a costmap."""
+    """What a fit starts from. Only a saved run has a model, a costmap or a record."""
 
     source: Source
     settings: Settings
     model: FieldModel | None = None
     costmap: Costmap | None = None
+    record: Record | None = None
 
 
 def state_file(path: Path) -> Path | None:
@@ -62,11 +63,11 @@ def open_run(path: Path, given: Mapping[str, object]) -> Input:
     if changes_calibration(saved, settings):
         source.batches = recalibrate(source.batches, saved, settings, source.dropped)
     if refit:
-        return Input(source, settings, None, costmap)
+        return Input(source, settings, None, costmap, run.record)
     model = FieldModel.of_run(run)
     if not model.readings:
         raise ValueError(f"the run in '{path}' has no readings")
-    return Input(source, settings, model, costmap)
+    return Input(source, settings, model, costmap, run.record)
 
 
 def _settings(record: Record, given: Mapping[str, object]) -> Settings:

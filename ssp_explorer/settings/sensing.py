@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ssp_explorer.geometry.geodesy import Datum, GeoArea
-from ssp_explorer.geometry.geojson import read_geo_area
+from ssp_explorer.geometry.area_files import read_geo_area
+from ssp_explorer.geometry.geo_area import GeoArea
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.settings.field_path import parse_path
 from ssp_explorer.settings.spec import Group, SettingError, setting
 
@@ -22,7 +23,9 @@ class SensingSettings(Group):
         "longitude pairs. In place of area.",
     )
     area_file: str = setting(
-        "", "A GeoJSON file with the polygon to explore; its holes are keep-out zones."
+        "",
+        "A file with the area and its keep-out zones: a QGroundControl .plan, a Mission Planner "
+        ".poly, KML, KMZ or GeoJSON.",
     )
     datum: tuple[float, ...] = setting(
         (),
@@ -112,9 +115,9 @@ class SensingSettings(Group):
         """The geographic area. This reads `area_file`, and raises `SettingError` if it is bad."""
         if self.area_file:
             with self._naming("area_file"):
-                return read_geo_area(self.area_file)
+                return read_geo_area(self.area_file).checked()
         with self._naming("area_latlon"):
-            return GeoArea.from_flat(self.area_latlon) if self.area_latlon else None
+            return GeoArea.from_flat(self.area_latlon).checked() if self.area_latlon else None
 
     @contextmanager
     def _naming(self, name: str) -> Iterator[None]:

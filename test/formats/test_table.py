@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from ssp_explorer.formats.table import Columns, Table, add_options, read_places, read_table, text
-from ssp_explorer.geometry.geodesy import Datum, GeoArea
-from ssp_explorer.geometry.geojson import read_geo_area
+from ssp_explorer.geometry.area_files import read_geo_area
+from ssp_explorer.geometry.geo_area import GeoArea
+from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.readings import Readings
 from ssp_explorer.settings import Settings
 
@@ -354,7 +355,7 @@ def test_an_area_as_editors_save_it(write, encoding):
     polygon = {"type": "Polygon", "coordinates": [ring], "name": "étang"}
     content = json.dumps(polygon, indent=1, ensure_ascii=False).replace("\n", "\r\n")
     area = read_geo_area(str(write(content.encode(encoding))))
-    assert area.centre == GeoArea(np.fliplr(ring)).centre
+    assert area.centre == GeoArea([np.fliplr(ring)]).centre
 
 
 @pytest.mark.parametrize("seed", [*range(60), 148, 944])

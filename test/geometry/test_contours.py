@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from shapely.geometry import MultiPolygon, Point, box, shape
 
+from ssp_explorer.geometry.area_files import read_geo_area
 from ssp_explorer.geometry.contours import positive_ground
 from ssp_explorer.geometry.geodesy import Datum
-from ssp_explorer.geometry.geojson import read_geo_area, write_polygons
+from ssp_explorer.geometry.geojson import write_polygons
 
 RING = MultiPolygon([box(-50, -40, 50, 40).difference(box(10, -10, 30, 10))])
 
