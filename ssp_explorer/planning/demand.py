@@ -51,9 +51,10 @@ class Demand:
         mean, variance = model.predict(places, noise=False)
         # Rounding errors must not decide among places that are equally rough.
         roughness = model.roughness(places).astype(np.float32).astype(float)
-        # Where the posterior is less sure than the track suggests, the track counts as farther off.
-        seeming = _gaps_at(model.hyperparameters, variance / roughness, spacing)
-        gaps = np.maximum(demand.gaps, seeming)
+        gaps = demand.gaps
+        if model.hyperparameters.change or model.walled:
+            # Track that is out of date, or behind a wall, counts as being as far off as it seems.
+            gaps = np.maximum(gaps, _gaps_at(model.hyperparameters, variance / roughness, spacing))
         power = objective.power
         sharper = roughness * (roughness / np.median(roughness)).clip(1 / CONTRAST, CONTRAST)
         weights = objective.loss(mean, variance) * (sharper / variance) ** power

@@ -14,7 +14,6 @@ from ssp_explorer.planning.track import Track
 
 PLACES = 1024  # spread over the ground, wherever a few must stand for all of it
 SWEEP = 5.5, 0.7  # a search begins with an even sweep: sides, and share of the budget, at most
-HOLES = 0.5  # the weight of the whole map, in a search that has no hill left to climb
 
 
 class Strategy:
@@ -64,7 +63,7 @@ class Strategy:
         goal = self._records.goal(legs, objective.sign, travelled)
         goal = climb(self._model, self._track, legs, objective.sign) if goal is None else goal
         if goal is None:
-            return self._follow(legs, replace(objective, curiosity=HOLES), travelled, legs.left)
+            return self._follow(legs, MAP, travelled, legs.left)
         self.planned_for = replace(objective, curiosity=0.0)
         self._itinerary.forget()
         return goal[None]

@@ -62,7 +62,7 @@ def test_a_threshold_draws_the_route_to_its_contour(centre):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("degrees", [0, 90, 130])
+@pytest.mark.parametrize("degrees", [0, 90, 110])
 def test_lanes_are_laid_across_streaks(degrees):
     across = np.array([-np.sin(np.radians(degrees)), np.cos(np.radians(degrees))])
 
