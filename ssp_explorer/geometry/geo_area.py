@@ -124,7 +124,7 @@ class GeoArea:
 
 
 def centre_of(rings: Sequence[Floats]) -> Datum:
-    """The mean of the rings' corners, once it is clear that they are in degrees and not too many."""
+    """The mean of the rings' corners, which must be in degrees and not too many."""
     if len(rings) > MOST_POLYGONS or sum(map(len, rings)) > MOST_CORNERS:
         raise ValueError(f"at most {MOST_POLYGONS} polygons, with {MOST_CORNERS:,} corners in all")
     if min(map(len, rings)) < 3:

@@ -163,6 +163,12 @@ class Explorer:
         self.model.set_obstacles(obstacles)
         self._pilot.steering.obstacles = obstacles
 
+    def set_peers(self, planned: Sequence[ArrayLike]) -> None:
+        """Count routes that are yet to be driven, each (k, 2), as read. Replaces earlier ones."""
+        self._track.peers = [
+            as_points(route, "a route").copy() for route in planned if np.size(route)
+        ]
+
     def observe(
         self,
         points: ArrayLike,

@@ -122,7 +122,7 @@ def test_options_give_the_readings_that_the_node_would_have_had(
     tmp_path, monkeypatch, saved, given
 ):
     monkeypatch.setattr(log, "_CHUNK", 20_000)  # so that the lag reaches across batches
-    source, _, model, _ = open_run(save_run(tmp_path, lagging(), **SQUARE, **saved), given)
+    source, _, model, *_ = open_run(save_run(tmp_path, lagging(), **SQUARE, **saved), given)
     refitted = Readings.concatenate(readings for readings, _ in source.batches)
     expected = taken(Settings(**saved | given), lagging())
     assert model is None and len(refitted) + source.dropped.total() == len(expected)
