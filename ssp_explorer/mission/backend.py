@@ -19,6 +19,7 @@ from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.futures import Logger
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
+from ssp_explorer.mission.preview import Question, understudy
 from ssp_explorer.planning import Explorer
 from ssp_explorer.readings import MOST_WAITING, Readings
 from ssp_explorer.saved.snapshot import MapState
@@ -30,6 +31,7 @@ Policy = Callable[[Explorer, Settings, PlanRequest], Plan]
 
 _MAP_PERIODS = (1.0, 5.0)  # least and most seconds between snapshots of the maps
 _MAP_SHARE = 0.01  # of a core, for those snapshots
+_PREVIEW_SHARE = 0.02  # of a core, for previews that only the robot or its costmap call for
 _LOGGER = logging.getLogger(__name__)
 
 
@@ -37,19 +39,22 @@ class Backend:
     """Gives every job to `executor`, which must do them one at a time and in order.
 
     `policy` chooses each goal, and the simulator's baselines replace it.
-    `maps` and `error` are replaced and never changed, so any thread may read them.
+    `maps`, `preview` and `error` are replaced and never changed, so any thread may read them.
     """
 
     def __init__(
         self, executor: Executor, logger: Logger = _LOGGER, *, policy: Policy = plan_with
     ) -> None:
         self.maps: MapSnapshot | None = None
+        self.preview: Plan | None = None
         self.error: str | None = None
         self._executor, self._logger, self._policy = executor, logger, policy
         self._planning: Future[Plan] | None = None
         self._mapping: Future[None] | None = None
         self._mapped: object = None  # what the last maps were asked for with
-        self._next_maps = 0.0
+        self._previewing: Future[None] | None = None
+        self._previewed: Question | None = None
+        self._next_maps = self._next_preview = 0.0
         # The rest belongs to the executor's thread.
         self._explorer: Explorer | None = None
         self._state = MapState()  # all that the explorer has yet to be given
@@ -60,6 +65,7 @@ class Backend:
     def begin(self, state: MapState, blind: Floats) -> None:
         """Go on from a saved state and its (n, 2) blind places, in place of all before."""
         self.cancel()
+        self.drop_preview()
         self._mapped = None
         backlog = Readings.concatenate([state.backlog, Readings.of(np.nan, blind, np.nan)])
         self._submit(self._begin, MapState(state.model, backlog))
@@ -85,6 +91,23 @@ class Backend:
         if inputs != self._mapped and not busy and time.monotonic() >= self._next_maps:
             self._mapped, self._mapping = inputs, self._submit(self._map, *inputs)
 
+    def refresh_preview(self, question: Question) -> None:
+        """Have `preview` renewed, if it answers another question. An operator never waits."""
+        last = self._previewed
+        if self._previewing and not self._previewing.done():
+            return
+        early = time.monotonic() < self._next_preview
+        if last and last.same_orders(question) and (early or last.same_situation(question)):
+            return
+        self._previewed = question
+        self._previewing = self._submit(self._preview, question)
+
+    def drop_preview(self) -> None:
+        """Forget the preview, and any that is being made."""
+        if self._previewing:
+            self._previewing.cancel()
+        self.preview = self._previewed = None
+
     def free_space(self, costmap: Costmap) -> Future[Area | None]:
         """The rectangle that holds the costmap's known free cells, if it has any."""
         return self._submit(lambda: costmap.obstacles().area())
@@ -94,8 +117,8 @@ class Backend:
         return self._submit(self._copy_state)
 
     def cancel(self) -> None:
-        """Drop the plan and the maps that have not been started."""
-        for job in (self._planning, self._mapping):
+        """Drop the plan, the maps and the preview that have not been started."""
+        for job in (self._planning, self._mapping, self._previewing):
             if job:
                 job.cancel()
 
@@ -127,14 +150,23 @@ class Backend:
         elif len(backlog) > MOST_WAITING and not self._state.model:
             self._state = MapState(None, backlog[-MOST_WAITING:])  # The log still has the others.
 
-    def _plan(self, settings: Settings, workspace: Workspace, request: PlanRequest) -> Plan:
+    def _plan(
+        self, settings: Settings, workspace: Workspace, request: PlanRequest, trial: bool = False
+    ) -> Plan:
         explorer = self.current_explorer(settings, workspace)
         if request.costmap and request.costmap != self._costmap:
             explorer.set_obstacles(request.costmap.obstacles())
             self._costmap = request.costmap
         if explorer.known_only and self._costmap is None:  # as when a mission has been resumed
             return Plan(blocked_reason="there is no area, and no costmap to show the free space")
-        return self._policy(explorer, settings, request)
+        return self._policy(understudy(explorer) if trial else explorer, settings, request)
+
+    def _preview(self, question: Question) -> None:
+        started = time.thread_time()
+        plan = self._plan(question.settings, question.workspace, question.request, trial=True)
+        self._next_preview = time.monotonic() + (time.thread_time() - started) / _PREVIEW_SHARE
+        if question is self._previewed:
+            self.preview = plan
 
     def _map(self, settings: Settings, workspace: Workspace, home: Point | None) -> None:
         started = time.thread_time()

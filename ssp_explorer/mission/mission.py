@@ -11,13 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.geodesy import Datum, same_place
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.forecast import Forecast, forecast
 from ssp_explorer.mission.futures import Logger, result_of
+from ssp_explorer.mission.limits import Limits
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.navigator import Navigator
 from ssp_explorer.mission.plans import Plan, PlanRequest
+from ssp_explorer.mission.preview import Question, request_on_resuming
 from ssp_explorer.mission.progress import Progress
 from ssp_explorer.mission.record import describe
 from ssp_explorer.mission.robot_state import RobotState
@@ -25,6 +31,7 @@ from ssp_explorer.mission.sampling import SampleService
 from ssp_explorer.mission.state_machine import State, StateMachine
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.mission.workspaces import Workspaces, drivable_area
+from ssp_explorer.planning import routes
 from ssp_explorer.readings import Readings
 from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.run import SavedRun
@@ -35,6 +42,7 @@ HAND_OVER_EVERY = 1.0  # seconds of readings that wait here, and that a kill may
 _AUTOSTART_OFF = "autostart is not true"
 _RESUMED = "resumed from the state file: check the map, and call ~/resume"
 _OTHER_DATUM = "the datum is not the saved one: call ~/reset, or ~/resume to go on"
+_STANDING = State.DWELLING, State.SAMPLING
 _LOGGER = logging.getLogger(__name__)
 
 
@@ -64,6 +72,7 @@ class Mission:
         self._launched, self._sample_service = dict(launched or {}), sample_service
         self._geo_area = drivable_area(settings)
         self._pending: list[Readings] = []
+        self._position: Point | None = None  # the last that was known
         self._resetting = False
         self._begin(saved or SavedRun())
         if saved and settings.autostart is not True:
@@ -74,6 +83,9 @@ class Mission:
     def _begin(self, saved: SavedRun) -> None:
         self.progress = Progress.from_record(saved.record)
         self.workspace: Workspace | None = None
+        self._route: tuple[Point, ...] = ()
+        self._route_from = 0.0  # metres travelled before that route
+        self._arrived_at = self.progress.elapsed  # where the robot stands for its sensor
         self._has_readings = saved.state.has_readings
         self.state_machine = StateMachine(
             self.settings, self.progress, self._plan, self._navigator, self._sample_service
@@ -95,7 +107,12 @@ class Mission:
             self._pending.append(readings)
             self._has_readings = self._has_readings or bool(readings.valid.any())
         self.workspace = self._workspaces.choose(self.settings, robot)
+        before, self._position = self.state_machine.state, robot.position or self._position
         self.state_machine.step(self.settings, self.workspace, robot)
+        if self.state_machine.route is not self._route:
+            self._route, self._route_from = self.state_machine.route, self.progress.travelled
+        if before not in _STANDING or self.state_machine.state not in _STANDING:
+            self._arrived_at = self.progress.elapsed
         if self._resetting:
             return
         finished = self.state_machine.state is State.FINISHED
@@ -130,6 +147,29 @@ class Mission:
             self.backend.refresh_maps(self.settings, self.workspace, self.progress.home)
         return self.backend.maps
 
+    def preview(self, robot: RobotState) -> Plan | None:
+        """What a paused robot would do on resuming. Asking has it planned when that is due."""
+        machine, workspace = self.state_machine, self.workspace
+        if machine.state is not State.PAUSED or self._datum_doubted or workspace is None:
+            self.backend.drop_preview()
+        elif robot.position and not robot.costmap_awaited:
+            request = request_on_resuming(self.settings, machine, self._limits, robot)
+            self.backend.refresh_preview(Question(self.settings, workspace, request))
+        return self.backend.preview
+
+    def forecast(self) -> Forecast:
+        """The progress and the time remaining, by the route that is being driven or previewed."""
+        progress, ahead = self.progress, np.reshape(self._route, (-1, 2))
+        if preview := self.backend.preview:
+            progress = replace(progress, finish_reason=preview.finish_reason)
+            ahead = np.reshape(preview.route, (-1, 2))
+        elif len(ahead) > 1:
+            ahead = routes.split(ahead, progress.travelled - self._route_from)[1]
+        elif progress.finish_reason and not progress.outcome and progress.home and self._position:
+            ahead = np.array([self._position, progress.home])  # The way has yet to be planned.
+        stood = progress.elapsed - self._arrived_at
+        return forecast(self.settings, progress, self._limits, ahead, stood)
+
     async def save(self) -> Path:
         """Write the whole mission to its state file, and return that. Raises `OSError`."""
         return await result_of(self._save(self._available_storage()))
@@ -160,6 +200,10 @@ class Mission:
         if self.storage:
             self.storage.close()
         self.backend.close()
+
+    @property
+    def _limits(self) -> Limits:
+        return self.state_machine._limits
 
     def _in_the_saved_frame(self, robot: RobotState) -> bool:
         """Hold a mission whose frame has moved on Earth, as it was, until an operator decides."""

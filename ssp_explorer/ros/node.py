@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from ssp_explorer.geometry.area import Area
 from ssp_explorer.mission.backend import Backend
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.mission import Mission
@@ -18,12 +19,15 @@ from ssp_explorer.mission.run_files import RunFiles
 from ssp_explorer.mission.state_machine import State
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.ros import services
+from ssp_explorer.ros.inputs.drawing import Drawing
 from ssp_explorer.ros.inputs.robot import Inputs
 from ssp_explorer.ros.inputs.sample_service import TriggerService
 from ssp_explorer.ros.navigators import make_navigator
+from ssp_explorer.ros.outputs import outlook
 from ssp_explorer.ros.outputs.diagnostics import Diagnostics
+from ssp_explorer.ros.outputs.drawing_markers import DrawingView
 from ssp_explorer.ros.outputs.publishers import MapTopics
-from ssp_explorer.ros.parameters import declare_parameters, given_parameters
+from ssp_explorer.ros.parameters import declare_parameters, given_parameters, set_parameter
 from ssp_explorer.settings import Settings
 
 _TICK = 0.1  # seconds
@@ -34,6 +38,7 @@ class ExplorerNode:
     """Runs a mission on `node`, which a single-threaded executor must spin."""
 
     def __init__(self, node: Node) -> None:
+        self._node = node
         self._logger = logger = node.get_logger()
         given = given_parameters(node)
         launched = Settings.from_mapping(given)
@@ -44,6 +49,7 @@ class ExplorerNode:
         wake = node.create_guard_condition(self._tick).trigger
         self._inputs = inputs = Inputs(node, settings, saved.record["datum"] if saved else None)
         self._navigator = make_navigator(node, settings, wake, inputs.frames, inputs.height)
+        self._drawing = Drawing(node, inputs.frames, self._on_area, self._on_zone)
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._diagnostics = Diagnostics(node)
         self._storage = Storage(files)
@@ -61,7 +67,8 @@ class ExplorerNode:
         )
         self._stopping = False
         controls = (self._pause, self._resume, self._return_home, self._save, self._reset)
-        services.offer(node, {control.__name__.lstrip("_"): control for control in controls})
+        named = {control.__name__.lstrip("_"): control for control in controls}
+        services.offer(node, {**named, "discard_drawing": self._drawing.discard})
         # A steady clock keeps diagnostics coming when use_sim_time is set and /clock is silent.
         node.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -89,17 +96,38 @@ class ExplorerNode:
         if self._stopping:  # A control may have been used since.
             mission.state_machine.hold(_STOPPING)
         robot, readings = self._inputs.update(mission.workspace)
+        self._drawing.update()
         mission.step(robot, readings)
         machine, maps = mission.state_machine, mission.maps()
-        finish_reason = mission.progress.finish_reason
-        published = self._topics.update(maps, machine.route, finish_reason, robot.position)
+        preview = None if self._stopping else mission.preview(robot)
+        published = self._topics.update(
+            maps,
+            preview.route if preview else machine.route,
+            mission.progress.finish_reason,
+            robot.position,
+            DrawingView.of(self._drawing.sketches, self._drawing.refusal),
+            lambda: outlook.legend(mission.forecast(), paused=machine.paused),
+        )
         if published or self._diagnostics.due(machine):
             error = bool(self._inputs.error or mission.backend.error or self._storage.error)
-            self._diagnostics.publish(machine, self._problems(robot), error, self._figures(maps))
+            problems, figures = self._problems(robot), self._figures(maps)
+            self._diagnostics.publish(machine, mission.forecast(), problems, error, figures)
 
     def _on_change(self, settings: Settings, names: set[str]) -> None:
         self._mission.configure(settings, names)
         self._inputs.configure(settings)
+
+    def _on_area(self, area: Area) -> None:
+        mission = self._mission
+        had_area = bool(mission.settings.area or mission.workspace and mission.progress.goals_sent)
+        set_parameter(self._node, "area", area.vertices.ravel().tolist())
+        if not had_area and not mission.progress.paused:
+            mission.state_machine.pause("an area was drawn: check the route, and call ~/resume")
+
+    def _on_zone(self, zone: Area) -> None:
+        corners = ", ".join(map(repr, zone.vertices.ravel().tolist()))
+        zones = filter(None, [self._mission.settings.keep_out, corners])
+        set_parameter(self._node, "keep_out", "; ".join(zones))
 
     def _pause(self) -> str:
         self._mission.state_machine.pause("an operator asked for it")
@@ -126,13 +154,15 @@ class ExplorerNode:
         if mission.workspace is None and not mission.settings.geographic:
             problems.append(
                 f"parameter 'area' is not set and {self._inputs.costmaps.name} shows no free "
-                "space: expected x_min, y_min, x_max, y_max, or a grid"
+                "space: expected x_min, y_min, x_max, y_max, a grid, or an area drawn in RViz"
             )
         finished = mission.state_machine.state is State.FINISHED
         sampler = mission.state_machine.sampler
         others = () if finished else (self._navigator.problem(), sampler.warning(mission.settings))
         errors = mission.backend.error, self._storage.error
-        return problems + [text for text in (*others, *errors) if text]
+        preview = mission.backend.preview
+        notes = self._drawing.refusal, preview and preview.blocked_reason
+        return problems + [text for text in (*others, *errors, *notes) if text]
 
     def _figures(self, maps: MapSnapshot | None) -> dict[str, object]:
         machine, counters = self._mission.state_machine, self._inputs.figures()

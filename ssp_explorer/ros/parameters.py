@@ -55,3 +55,10 @@ def declare_parameters(
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(on_set)
+
+
+def set_parameter(node: Node, name: str, value: Any) -> None:
+    """Set a parameter as a user would. Raises `ValueError` with the reason if it is refused."""
+    result = node.set_parameters_atomically([Parameter(name, value=value)])
+    if not result.successful:
+        raise ValueError(result.reason)

@@ -10,11 +10,14 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from ssp_explorer.mission.forecast import Forecast
 from ssp_explorer.mission.state_machine import State, StateMachine
 from ssp_explorer.planning.floor import left_unseen
+from ssp_explorer.ros.outputs import outlook
 
 _PUBLISH_EVERY = 1.0  # seconds
 _WARN_EVERY = 30.0  # seconds between repeats of one warning
+_PROGRESS_EVERY = 30.0  # seconds between lines about progress in the log
 _START_UP = 2.0  # seconds for discovery, in which silence is no surprise
 _TROUBLED = (State.WAITING, State.RETRYING, State.BLOCKED)
 
@@ -38,6 +41,7 @@ class Diagnostics:
         self._started = time.monotonic()
         self._published = -math.inf
         self._summary = self._unseen = ""
+        self._progress, self._progress_at = "", -math.inf  # as last logged
         self._warned: dict[str, float] = {}
 
     def due(self, machine: StateMachine) -> bool:
@@ -46,7 +50,12 @@ class Diagnostics:
         return old or _summarise(machine) != self._summary
 
     def publish(
-        self, machine: StateMachine, problems: list[str], error: bool, figures: Mapping[str, object]
+        self,
+        machine: StateMachine,
+        forecast: Forecast,
+        problems: list[str],
+        error: bool,
+        figures: Mapping[str, object],
     ) -> None:
         """Publish the status. `error` says that a problem will not go away by itself."""
         progress, summary = machine.progress, _summarise(machine)
@@ -61,6 +70,7 @@ class Diagnostics:
             "finish_reason": progress.finish_reason or "",
             "travelled": round(progress.travelled, 2),
             "elapsed": round(progress.elapsed, 1),
+            **outlook.figures(forecast),
             "goals_sent": progress.goals_sent,
             "goals_reached": progress.goals_reached,
             "goals_failed": progress.goals_failed,
@@ -78,9 +88,20 @@ class Diagnostics:
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
         self._log(machine.state, summary, problems)
+        self._log_progress(machine.state, forecast)
         if unseen and not self._unseen:
             self._node.get_logger().warning(unseen)
         self._summary, self._unseen, self._published = summary, unseen, time.monotonic()
+
+    def _log_progress(self, state: State, forecast: Forecast) -> None:
+        """Now and then under way, and for each new route while paused."""
+        if not forecast.route_metres:
+            return
+        paused, now = state is State.PAUSED, time.monotonic()
+        text = outlook.sentence(forecast, paused=paused)
+        if text != self._progress and (paused or now - self._progress_at >= _PROGRESS_EVERY):
+            self._node.get_logger().info(text)
+            self._progress, self._progress_at = text, now
 
     def _log(self, state: State, summary: str, problems: list[str]) -> None:
         logger, now = self._node.get_logger(), time.monotonic()

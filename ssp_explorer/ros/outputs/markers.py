@@ -12,10 +12,15 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ssp_explorer.arrays import Point as Place
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.mission.map_snapshot import Answer, MapSnapshot
+from ssp_explorer.ros.outputs.shapes import (
+    TEXT_HEIGHT,
+    circle_marker,
+    line_marker,
+    plain_marker,
+    text_marker,
+)
 
-_TEXT_HEIGHT = 0.03  # of the area's longer side
 _LETTER_WIDTH = 0.5  # of the text's height, on average
-_CIRCLE = 48  # corners
 _LABELLED = 10  # anomalies
 
 
@@ -26,19 +31,21 @@ def map_markers(
     units: str,
     route: Sequence[Place],
     finish_reason: str | None,
+    outlook: Sequence[str] = (),
 ) -> MarkerArray:
     """Every marker. To the area's right is a colour bar with each layer's values at its ends.
 
-    The first deletes all earlier ones, so each array stands alone whichever a listener has missed.
+    Above the area are the lines of the `outlook`.
+    The first marker deletes all earlier ones, so that each array stands alone.
     """
     clear = Marker(header=header, action=Marker.DELETEALL)
     if maps is None:
         return MarkerArray(markers=[clear])
     (x_min, x_max), (y_min, y_max) = maps.workspace.area.bounds.tolist()
-    size = _TEXT_HEIGHT * max(x_max - x_min, y_max - y_min)
+    size = TEXT_HEIGHT * max(x_max - x_min, y_max - y_min)
     top = max(y_max, y_min + 12 * size)
 
-    bar = _marker(header, "legend", 0, Marker.LINE_STRIP, (x_max + 2 * size, y_min))
+    bar = plain_marker(header, "legend", 0, Marker.LINE_STRIP, (x_max + 2 * size, y_min))
     bar.points = [Point(), Point(y=top - y_min)]
     bar.colors = [ColorRGBA(b=1.0, a=1.0), ColorRGBA(r=1.0, a=1.0)]  # RViz's costmap palette
     bar.scale.x = size
@@ -48,19 +55,19 @@ def map_markers(
         text = "\n".join(_entry(name, limits[end], units) for name, limits in ranges.items())
         width = _LETTER_WIDTH * size * max(map(len, text.split("\n")))
         centre = (x_max + 3 * size + width / 2, y)
-        markers.append(_label(header, "legend", 1 + end, centre, text, size))
+        markers.append(text_marker(header, "legend", 1 + end, centre, text, size))
     if maps.answer:
         markers += _contour(header, maps.answer, size)
         below = ((x_min + x_max) / 2, y_min - 2 * size)
-        markers.append(_label(header, "legend", 3, below, _extent(maps.answer, units), size))
+        markers.append(text_marker(header, "legend", 3, below, _extent(maps.answer, units), size))
     for index, zone in enumerate(maps.workspace.zones):
         markers.append(_outline(header, "keep_out", index, zone, size))
         markers[-1].color = ColorRGBA(r=1.0, g=0.6, a=1.0)
     if route:
-        markers.append(_line(header, "route", 0, Marker.SPHERE_LIST, route))
+        markers.append(line_marker(header, "route", 0, Marker.SPHERE_LIST, route))
         markers[-1].scale.x = markers[-1].scale.y = markers[-1].scale.z = size / 3
     if len(route) > 1:
-        markers.append(_line(header, "route", 1, Marker.LINE_STRIP, route))
+        markers.append(line_marker(header, "route", 1, Marker.LINE_STRIP, route))
         markers[-1].scale.x = size / 10
     if maps.home:
         markers += _place(header, "home", Marker.CUBE, maps.home, "home", size)
@@ -69,11 +76,14 @@ def map_markers(
         text = _entry("best", best.value, units) + f"\nstd={best.std:.2g}"
         markers += _place(header, "best", Marker.SPHERE, (x, y), text, size)
         if 0 < best.radius < math.inf:
-            markers.append(_circle(header, "best", 2, (x, y), best.radius, size))
+            markers.append(circle_marker(header, "best", 2, (x, y), best.radius, size))
     markers += _anomalies(header, maps.anomalies.tolist(), units, size)
     if finish_reason:
         above = ((x_min + x_max) / 2, y_max + 2 * size)
-        markers.append(_label(header, "finish_reason", 0, above, finish_reason, size))
+        markers.append(text_marker(header, "finish_reason", 0, above, finish_reason, size))
+    if outlook:
+        above = ((x_min + x_max) / 2, y_max + (3.5 + len(outlook) / 2) * size)
+        markers.append(text_marker(header, "legend", 4, above, "\n".join(outlook), size))
     return MarkerArray(markers=markers)
 
 
@@ -98,7 +108,9 @@ def _contour(header: Header, answer: Answer, size: float) -> list[Marker]:
     patches = answer.excursion.contour.geoms
     rings = [ring for patch in patches for ring in (patch.exterior, *patch.interiors)]
     lines = [
-        _line(header, "contour", index, Marker.LINE_STRIP, [(x, y) for x, y, *_ in ring.coords])
+        line_marker(
+            header, "contour", index, Marker.LINE_STRIP, [(x, y) for x, y, *_ in ring.coords]
+        )
         for index, ring in enumerate(rings)
     ]
     for line in lines:
@@ -106,26 +118,16 @@ def _contour(header: Header, answer: Answer, size: float) -> list[Marker]:
     return lines
 
 
-def _circle(
-    header: Header, group: str, index: int, at: Place, radius: float, size: float
-) -> Marker:
-    angles = [math.tau * step / _CIRCLE for step in range(_CIRCLE + 1)]
-    circle = _marker(header, group, index, Marker.LINE_STRIP, at)
-    circle.points = [Point(x=radius * math.cos(a), y=radius * math.sin(a)) for a in angles]
-    circle.scale.x = size / 10
-    return circle
-
-
 def _anomalies(header: Header, rows: list[list[float]], units: str, size: float) -> list[Marker]:
     """A cube at each row's x and y, and the values of the first few."""
     if not rows:
         return []
-    cubes = _line(header, "anomalies", 0, Marker.CUBE_LIST, [(x, y) for x, y, _ in rows])
+    cubes = line_marker(header, "anomalies", 0, Marker.CUBE_LIST, [(x, y) for x, y, _ in rows])
     cubes.scale.x = cubes.scale.y = cubes.scale.z = size / 2
     markers = [cubes]
     for index, (x, y, value) in enumerate(rows[:_LABELLED], start=1):
         text = _entry("anomaly", value, units)
-        markers.append(_label(header, "anomalies", index, (x, y - size), text, size))
+        markers.append(text_marker(header, "anomalies", index, (x, y - size), text, size))
     for marker in markers:
         marker.color = ColorRGBA(r=1.0, g=1.0, a=1.0)
     return markers
@@ -134,35 +136,13 @@ def _anomalies(header: Header, rows: list[list[float]], units: str, size: float)
 def _place(
     header: Header, group: str, kind: int, at: Place, text: str, size: float
 ) -> list[Marker]:
-    shape = _marker(header, group, 0, kind, at)
+    shape = plain_marker(header, group, 0, kind, at)
     shape.scale.x = shape.scale.y = shape.scale.z = size
-    return [shape, _label(header, group, 1, (at[0], at[1] + 2 * size), text, size)]
+    return [shape, text_marker(header, group, 1, (at[0], at[1] + 2 * size), text, size)]
 
 
 def _outline(header: Header, group: str, index: int, area: Area, size: float) -> Marker:
     corners = area.vertices.tolist()
-    outline = _line(header, group, index, Marker.LINE_STRIP, [*corners, corners[0]])
+    outline = line_marker(header, group, index, Marker.LINE_STRIP, [*corners, corners[0]])
     outline.scale.x = size / 6
     return outline
-
-
-def _line(header: Header, group: str, index: int, kind: int, places: Sequence[Place]) -> Marker:
-    left, bottom = map(min, zip(*places, strict=True))
-    line = _marker(header, group, index, kind, (left, bottom))
-    # Points are relative to the marker's pose, as RViz holds them in single precision.
-    line.points = [Point(x=float(x - left), y=float(y - bottom)) for x, y in places]
-    return line
-
-
-def _label(header: Header, group: str, index: int, at: Place, text: str, size: float) -> Marker:
-    label = _marker(header, group, index, Marker.TEXT_VIEW_FACING, at)
-    label.text, label.scale.z = text, size
-    return label
-
-
-def _marker(header: Header, group: str, index: int, kind: int, at: Place) -> Marker:
-    marker = Marker(header=header, ns=group, id=index, type=kind, action=Marker.ADD)
-    marker.pose.position.x, marker.pose.position.y = map(float, at)
-    marker.pose.orientation.w = 1.0
-    marker.color = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
-    return marker

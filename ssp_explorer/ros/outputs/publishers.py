@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from ssp_explorer.mission.map_snapshot import LAYERS, MapSnapshot
 from ssp_explorer.ros.clouds import encode_cloud
 from ssp_explorer.ros.endpoints import advertise
 from ssp_explorer.ros.grids import encode_scale, grid_message
+from ssp_explorer.ros.outputs.drawing_markers import DrawingView
 from ssp_explorer.ros.outputs.followers import Followers
 from ssp_explorer.ros.outputs.height import HeldHeight
 from ssp_explorer.ros.outputs.keepout import KeepOutMask
@@ -131,6 +132,7 @@ class MapTopics:
         self._maps: MapSnapshot | None = None
         self._route: tuple[Point, ...] = ()
         self._finish_reason: str | None = None
+        self._drawing = DrawingView()
         self._published = -math.inf
 
     def update(
@@ -139,8 +141,13 @@ class MapTopics:
         route: tuple[Point, ...],
         finish_reason: str | None,
         position: Point | None,
+        drawing: DrawingView,
+        outlook: Callable[[], Sequence[str]],
     ) -> bool:
-        """Publish what is new or due; return whether the grids were among it."""
+        """Publish what is new or due; return whether the grids were among it.
+
+        `outlook` gives the legend's lines about progress.
+        """
         news = maps is not self._maps or finish_reason != self._finish_reason
         due = news or time.monotonic() - self._published >= _REPEAT_EVERY
         if maps:
@@ -149,9 +156,9 @@ class MapTopics:
             self._maps, self._finish_reason, self._published = maps, finish_reason, time.monotonic()
             if maps:
                 self._publish_maps(maps)
-        if due or route != self._route:
-            self._route = route
-            self._publish_route()
+        if due or route != self._route or drawing != self._drawing:
+            self._route, self._drawing = route, drawing
+            self._publish_route(position or (0.0, 0.0), outlook())
         return due
 
     def _publish_maps(self, maps: MapSnapshot) -> None:
@@ -170,12 +177,12 @@ class MapTopics:
         if self._cloud_wanted:
             self._publishers["cloud"].publish(encode_cloud(header, maps))
 
-    def _publish_route(self) -> None:
+    def _publish_route(self, position: Point, outlook: Sequence[str]) -> None:
         header, route = _header(self._node, self._frame), self._route
         poses = [pose_message(self._frame, point) for point in route]
         self._publishers["plan"].publish(Path(header=header, poses=poses))
-        if self.ranges:  # There are markers to draw, or to delete.
-            markers = map_markers(
-                header, self._maps, self.ranges, self._units, route, self._finish_reason
-            )
-            self._publishers["markers"].publish(markers)
+        array = map_markers(
+            header, self._maps, self.ranges, self._units, route, self._finish_reason, outlook
+        )
+        array.markers += self._drawing.markers(header, position)
+        self._publishers["markers"].publish(array)
