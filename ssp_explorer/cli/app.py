@@ -14,6 +14,7 @@ PROGRAM = "ssp-explorer"
 # Each is a module here with add_options(parser) and run(args). Only the chosen one is imported.
 COMMANDS = {
     "fit": "make a map from a log, a bag or a saved run",
+    "plan": "write a route for a vehicle with no ROS on board",
     "simulate": "explore a simulated field without ROS",
     "paper": "rerun the experiment of the paper on SSP-MI",
 }

@@ -7,9 +7,8 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ssp_explorer.cli.inputs import READING, READING_HELP, add_settings, given_settings, open_input
+from ssp_explorer.cli.progress import ProgressBar
 from ssp_explorer.formats import bag, table
 from ssp_explorer.planning.sites import MOST
 from ssp_explorer.results import export
@@ -63,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     export.check_folder(args.out, [path for path in (args.input, args.at) if path])
     source, settings, model, costmap, record = open_input(args.input, args, given_settings(args))
     asked = args.at and table.read_places(args.at, table.Columns.from_args(args), source.geographic)
-    with _ProgressBar() as progress:
+    with ProgressBar() as progress:
         result = fit(
             source,
             replace(settings, grid_size=args.grid_size or GRID_SIZE),
@@ -80,28 +79,6 @@ def run(args: argparse.Namespace) -> None:
         written = export.export(result, args.out)
     print(_summary(result))
     print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
-
-
-class _ProgressBar:
-    """One progress bar, which appears only if the work is long."""
-
-    def __enter__(self) -> _ProgressBar:
-        self._bar = tqdm(
-            total=1.0,
-            delay=1.5,
-            mininterval=0.5,
-            miniters=0,
-            leave=False,
-            bar_format="{l_bar}{bar}| {elapsed}",
-        )
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._bar.close()
-
-    def __call__(self, stage: str, fraction: float) -> None:
-        self._bar.set_description(stage, refresh=False)
-        self._bar.update(min(fraction, 1.0) - self._bar.n)
 
 
 def _count(text: str) -> int:

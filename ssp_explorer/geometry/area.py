@@ -65,6 +65,11 @@ class Area:
         return hash(len(self.vertices))
 
     @classmethod
+    def of(cls, polygon: Polygon, parts: Sequence[Area] = ()) -> Area:
+        """The polygon's outline, without any holes."""
+        return cls(np.array(polygon.exterior.coords), parts)
+
+    @classmethod
     def from_bounds(cls, bounds: ArrayLike) -> Area:
         """The rectangle [(x_min, x_max), (y_min, y_max)]."""
         (left, right), (bottom, top) = as_bounds(bounds)

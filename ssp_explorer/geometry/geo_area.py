@@ -89,12 +89,12 @@ class GeoArea:
 
     def fence(self, datum: Datum) -> BaseGeometry | None:
         """The ground within the fences, in metres, if there are any."""
-        fences = [in_metres(ring, datum).polygon for ring in self.fences]
+        fences: list[BaseGeometry] = [in_metres(ring, datum).polygon for ring in self.fences]
         groups = (
             [fence for fence in fences if whole.contains(fence.representative_point())]
             for whole in polygons(unary_union(fences))
         )
-        shared = [_solid(reduce(lambda a, b: a.intersection(b), group)) for group in groups]
+        shared = [_solid(reduce(BaseGeometry.intersection, group)) for group in groups]
         if not all(shared):
             raise ValueError("inclusion fences that lie apart, or that all share some ground")
         return unary_union([piece for pieces in shared for piece in pieces]) if fences else None
@@ -113,9 +113,9 @@ class GeoArea:
         barred = [Polygon(hole) for hole in outline.interiors]
         if fence is not None and self.parts:  # The way in from the start must keep to it too.
             barred += _bays(fence) if len(polygons(fence)) == 1 else []
-        separate = [_area(part) for part in parts] if len(parts) > 1 else []
-        return Area(_area(outline).vertices, separate), zones + [
-            _area(zone) for zone in barred if _solid(zone)
+        separate = [Area.of(part) for part in parts] if len(parts) > 1 else []
+        return Area.of(outline, separate), zones + [
+            Area.of(zone) for zone in barred if _solid(zone)
         ]
 
     def _fenced(self, shape: BaseGeometry, datum: Datum) -> BaseGeometry:
@@ -159,7 +159,7 @@ def _round(parts: list[Polygon], zones: list[Area], fence: BaseGeometry | None) 
     else:
         choices = [hull.difference(bays).intersection(fence), fence]
     joined = (_joining(choice, ground, barred) for choice in choices)
-    return next(filter(None, joined), hull)
+    return next(filter(None, joined), polygons(hull)[0])
 
 
 def _joining(shape: BaseGeometry, ground: BaseGeometry, barred: BaseGeometry) -> Polygon | None:
@@ -182,7 +182,3 @@ def _empty(shape: Polygon, of: BaseGeometry) -> bool:
 
 def _solid(shape: BaseGeometry) -> list[Polygon]:
     return [part for part in polygons(shape) if part.area > _SLIVER * part.length / 2]
-
-
-def _area(polygon: Polygon) -> Area:
-    return Area(np.array(polygon.exterior.coords))

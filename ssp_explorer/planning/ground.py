@@ -108,7 +108,7 @@ class ClutteredGround(Ground):
         inner = ~grown(~mask, 0.5)  # a goal on the very edge would be lost to the next costmap
         self._goals = inner if 2 * np.count_nonzero(inner) > np.count_nonzero(mask) else mask
         if self._parted:  # Where obstacles keep the robot from every part, it has only the rest.
-            cells = layout.to_world(np.argwhere(self._goals)[:, ::-1] + 0.5)
+            cells = layout.to_world(np.argwhere(self._goals)[:, ::-1].astype(float) + 0.5)
             share = float(self.area.surveyed(cells).mean())
             self.side, self._parted = self.side * (share or 1.0) ** 0.5, share > 0
 
