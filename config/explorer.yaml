@@ -25,7 +25,7 @@
     area_file: ""
 
     # Latitude and longitude of the global frame's origin, in degrees, and optionally the radians
-    # from east to its x axis, anticlockwise. If empty, robot_localization is asked.
+    # from east to its x axis, anticlockwise. If empty, robot_localization or MAVROS is asked.
     # datum: [43.470, -80.540, 0.0]
 
     # ---- What to look for ----
@@ -133,8 +133,9 @@
 
     # ---- Driving ----
 
-    # Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator, topic
-    # follows ~/waypoint, and none only maps and suggests.
+    # Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator,
+    # mavros steers an ArduPilot or PX4 vehicle, topic follows ~/waypoint, and none only maps and
+    # suggests.
     navigator: nav2
 
     # Send goals as soon as all is ready, or else wait paused. With auto it is true if an area is

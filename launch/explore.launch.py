@@ -16,7 +16,7 @@ from ssp_explorer.settings import SPECS
 from ssp_explorer.settings.params_file import without
 
 CONFIG = Path(__file__).absolute().parents[1] / "config"
-TOPICS = ("measurement", "odom", "costmap", "battery_state", "navigate_to_pose")
+TOPICS = ("measurement", "odom", "costmap", "battery_state", "navigate_to_pose", "mavros")
 TF_IN_NAMESPACE = [("/tf", "tf"), ("/tf_static", "tf_static")]
 ARGUMENTS = {
     "params_file": ("", "A file of parameters; the arguments below override it."),
@@ -26,6 +26,7 @@ ARGUMENTS = {
     "costmap": ("costmap", "Obstacles, such as global_costmap/costmap or map. Optional."),
     "battery_state": ("battery_state", "The sensor_msgs/BatteryState topic. Optional."),
     "navigate_to_pose": ("navigate_to_pose", "Nav2's action."),
+    "mavros": ("mavros", "MAVROS's namespace, for navigator:=mavros."),
     "namespaced_tf": ("false", "Read tf in the namespace, where Nav2's launch files put it."),
     "use_sim_time": ("", "Follow /clock, as with Gazebo or a bag."),
     "rviz": ("false", "Also open RViz."),

@@ -82,6 +82,6 @@ if [[ ${2:-} == --dev ]] && stale dev tools/requirements-dev.txt; then
 fi
 
 if [[ ${2:-} == --dev && -z ${ROS_DISTRO:-} ]] && stale interfaces tools/*-ros.txt tools/interfaces; then
-  tools/build_interfaces.sh "$venv" map_msgs geographic_msgs robot_localization
+  tools/build_interfaces.sh "$venv" map_msgs geographic_msgs robot_localization mavros_msgs
   stamp interfaces
 fi

@@ -48,7 +48,7 @@ class ExplorerNode:
 
         wake = node.create_guard_condition(self._tick).trigger
         self._inputs = inputs = Inputs(node, settings, saved.record["datum"] if saved else None)
-        self._navigator = make_navigator(node, settings, wake, inputs.frames, inputs.height)
+        self._navigator = make_navigator(node, settings, wake, inputs)
         self._drawing = Drawing(node, inputs.frames, self._on_area, self._on_zone)
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._diagnostics = Diagnostics(node)

@@ -29,6 +29,10 @@ class Settings(DrivingSettings, SensingSettings, SurveySettings):
         super().__post_init__()
         if self.area and self.geographic:
             raise SettingError("area", "none beside area_latlon or area_file", list(self.area))
+        if self.navigator == "mavros" and self.robot_frame:
+            raise SettingError("robot_frame", "none, as MAVROS gives the poses", self.robot_frame)
+        if self.navigator == "mavros" and any(self.datum[2:]):
+            raise SettingError("datum", "no yaw, as MAVROS's x axis points east", list(self.datum))
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Settings:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ssp_explorer.settings.spec import AUTO, Group, setting
 
-NAVIGATORS = ("nav2", "commander", "topic", "none")
+NAVIGATORS = ("nav2", "commander", "mavros", "topic", "none")
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,8 @@ class DrivingSettings(Group):
     navigator: str = setting(
         "nav2",
         "Who drives: nav2 gets NavigateToPose goals, commander sends them through BasicNavigator, "
-        "topic follows ~/waypoint, and none only maps and suggests.",
+        "mavros steers an ArduPilot or PX4 vehicle, topic follows ~/waypoint, and none only maps "
+        "and suggests.",
         choices=NAVIGATORS,
     )
     autostart: bool | Literal["auto"] = setting(

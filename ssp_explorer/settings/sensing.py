@@ -30,7 +30,8 @@ class SensingSettings(Group):
     datum: tuple[float, ...] = setting(
         (),
         "Latitude and longitude of the global frame's origin, in degrees, and optionally the "
-        "radians from east to its x axis, anticlockwise. If empty, robot_localization is asked.",
+        "radians from east to its x axis, anticlockwise. If empty, robot_localization or "
+        "MAVROS is asked.",
     )
     robot_frame: str = setting(
         "",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ class Georeference:
     """`datum` is None until the frame's position is certain, as a guess would misdirect the robot.
 
     The parameter comes first. A frame that is the node's own, as nobody is sent goals in it, may
-    lie anywhere. Any other is robot_localization's, and may differ from the `saved` one.
+    lie anywhere. So may that of an autopilot's mission, whose setpoints are converted. Any other is
+    robot_localization's, and may differ from the `saved` one.
     """
 
     def __init__(self, node: Node, settings: Settings, saved: Datum | None) -> None:
@@ -38,7 +40,7 @@ class Georeference:
         self._fixes = np.empty((0, 2))  # the latest, until some agree
         self._navsat: _NavSat | None = None
         self._given = bool(settings.datum)
-        self._own = False
+        self._own = settings.navigator == "mavros"
         if self._given:
             self._adopt(Datum(*settings.datum))
         area = site.in_frame(self.datum)[0] if site and self.datum else None
@@ -48,6 +50,22 @@ class Georeference:
                 "(latitude comes first here, and longitude in GeoJSON)"
             )
             raise SettingError("datum", expected, list(settings.datum))
+
+    @property
+    def needed(self) -> bool:
+        """Whether the area or the map is already tied to a place on Earth."""
+        return bool(self.datum or self._saved or self._settings.geographic)
+
+    def locate(self, fix: Sequence[float], local: Floats) -> Floats:
+        """The place in the global frame of a fix that an autopilot has at `local` in its own.
+
+        A new mission takes the autopilot's origin for its datum.
+        """
+        if self.datum is None:
+            origin = Datum(*Datum(*fix).to_degrees(-local)[0].tolist())
+            self._adopt(self._saved if self._saved and not self._saved.yaw else origin)
+        assert self.datum
+        return np.asarray(self.datum.to_metres(fix)[0])
 
     def project(self, fixes: Floats) -> Floats | None:
         """The (n, 2) fixes in the global frame, or None while there is no datum."""

@@ -17,6 +17,7 @@ from ssp_explorer.geometry.workspace import AreaSource, Workspace
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.readings import Readings
 from ssp_explorer.ros.endpoints import Mailbox
+from ssp_explorer.ros.inputs.autopilot import BATTERY, Autopilot
 from ssp_explorer.ros.inputs.costmaps import Costmaps
 from ssp_explorer.ros.inputs.frames import TfFrames
 from ssp_explorer.ros.inputs.georeference import Georeference
@@ -46,6 +47,7 @@ class Inputs:
         self._node = node
         self._settings = settings
         self._earth = Georeference(node, settings, Datum(*datum) if datum else None)
+        self.autopilot = Autopilot(node, self._earth) if settings.navigator == "mavros" else None
         self.frames = TfFrames(node, settings.global_frame, history(settings))
         self._odometer = Odometer(warm_up=bool(settings.max_speed))
         self.synchronizer = Synchronizer(settings, self.frames, odometer=self._odometer)
@@ -53,11 +55,12 @@ class Inputs:
         self._height = 0.0
         self.costmaps = Costmaps(node, self.frames)
         self._tracker = Tracker(
-            node, settings, self._now, self.frames, self._earth, self.synchronizer
+            node, settings, self._now, self.frames, self._earth, self.synchronizer, self.autopilot
         )
         self._sensor = Topic(node, "measurement", self._now, self._on_reading)
         self._battery = Battery()
-        self._battery_topic = node.resolve_topic_name("battery_state")
+        battery = self.autopilot.name(BATTERY) if self.autopilot else "battery_state"
+        self._battery_topic = node.resolve_topic_name(battery)
         self._field = settings.measurement_field
         self._field_error: str | None = None
         self._reader: Reader | None = None
@@ -68,12 +71,17 @@ class Inputs:
         self._battery_received = False
         self._clocks: tuple[float, float] | None = None  # the node's and a steady one, last read
         self._clock_jumps, self._clock_jumped = 0, False
-        self._charges = Mailbox(node, BatteryState, "battery_state", self._on_battery, SENSOR_QOS)
+        self._charges = Mailbox(node, BatteryState, battery, self._on_battery, SENSOR_QOS)
 
     @property
     def error(self) -> str | None:
         """Why a topic cannot be read at all."""
         return self._sensor.error or self._field_error or self._tracker.topic.error
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that are in force."""
+        return self._settings
 
     def height(self) -> float:
         """The robot's z in the global frame."""
@@ -99,6 +107,8 @@ class Inputs:
         self.frames.update()
         self._sensor.update()
         self._earth.update()
+        if self.autopilot:
+            self.autopilot.update()
         self._tracker.update(self._now(), self._header_frame)
         now = self._now()
         self.costmaps.update()
@@ -236,6 +246,8 @@ class Inputs:
     def _on_battery(self, message: Any) -> None:
         self._battery_received = True
         self._battery.receive(message)
+        if self.autopilot:
+            self.autopilot.hear(BATTERY)
 
     def _on_reading(self, now: float, message: Any) -> None:
         if self._reader is None:

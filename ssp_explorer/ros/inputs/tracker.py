@@ -1,4 +1,4 @@
-"""Poses from the odom topic or from tf, and the sensor's mount on the robot."""
+"""Poses from the odom topic, from tf or from an autopilot, and the sensor's mount on the robot."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import numpy as np
 from rclpy.node import Node
 
 from ssp_explorer.arrays import Floats
+from ssp_explorer.ros.inputs.autopilot import POSE, Autopilot
 from ssp_explorer.ros.inputs.frames import TfFrames
 from ssp_explorer.ros.inputs.georeference import Georeference
 from ssp_explorer.ros.inputs.topics import CLOCK_ADVICE, Topic
@@ -26,7 +27,7 @@ _DISCOVERY = 2.0  # seconds in which odom's silence is no reason to turn to tf
 
 
 class Tracker:
-    """Feeds a `Synchronizer` with poses."""
+    """Feeds a `Synchronizer` with poses. With an `autopilot`, they come from that alone."""
 
     def __init__(
         self,
@@ -36,8 +37,10 @@ class Tracker:
         frames: TfFrames,
         earth: Georeference,
         synchronizer: Synchronizer,
+        autopilot: Autopilot | None = None,
     ) -> None:
-        self.topic = Topic(node, "odom", clock, self._on_pose, (*POSE_TYPES, FIX_TYPE))
+        self._autopilot, name = autopilot, autopilot.name(POSE) if autopilot else "odom"
+        self.topic = Topic(node, name, clock, self._on_pose, (*POSE_TYPES, FIX_TYPE))
         self._settings, self._frames = settings, frames
         self._earth, self._synchronizer = earth, synchronizer
         self._received: list[tuple[float, Any]] = []  # messages, with their stamps
@@ -55,7 +58,7 @@ class Tracker:
             self.topic.update()
         self._take_received()
         silent = now - self.topic.last_received > settings.pose_timeout
-        expected = time.monotonic() - self._started >= _DISCOVERY
+        expected = not self._autopilot and time.monotonic() - self._started >= _DISCOVERY
         # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
         if settings.robot_frame or self._from_tf or (silent and expected):
             self._follow_tf(now)
@@ -75,7 +78,10 @@ class Tracker:
         synchronizer = self._synchronizer
         if synchronizer.position(now) is not None:
             return "the pose is over 10 km from the area: check localisation and the datum"
-        if self._from_tf:
+        if self._autopilot:
+            if problem := self._autopilot.problem() or self.topic.silence(now, timeout):
+                return problem
+        elif self._from_tf:
             name = "tf"
         elif self._settings.robot_frame:
             return (
@@ -133,9 +139,18 @@ class Tracker:
             else:
                 self._body = getattr(messages[-1], "child_frame_id", self._body)
                 _, positions, rotations, speeds = zip(*map(pose_of, messages))
-                poses = Poses(stamps, positions, rotations, speeds, frame)
-                self._synchronizer.add_poses(poses)
-                self._note_valid(poses.time[poses.known])
+                self._take_poses(Poses(stamps, positions, rotations, speeds, frame))
+
+    def _take_poses(self, poses: Poses) -> None:
+        if self._autopilot:
+            placed = self._autopilot.place(poses.time, poses.position, poses.rotation)
+            if placed is None:
+                return
+            poses = Poses(
+                poses.time, placed, poses.rotation, poses.speed, self._frames.global_frame
+            )
+        self._synchronizer.add_poses(poses)
+        self._note_valid(poses.time[poses.known])
 
     def _take_fixes(self, stamps: Sequence[float], messages: Sequence[Any]) -> None:
         fixes = np.array([fix_of(message) or (math.nan, math.nan) for message in messages])

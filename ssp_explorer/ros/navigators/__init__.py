@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
-from ssp_explorer.geometry.transforms import Frames
 from ssp_explorer.mission.navigator import Navigator
+from ssp_explorer.ros.inputs.robot import Inputs
+from ssp_explorer.ros.navigators.mavros import MavrosNavigator
 from ssp_explorer.ros.navigators.topic import SuggestingNavigator, TopicNavigator
 from ssp_explorer.ros.outputs.publishers import WaypointTopic
 from ssp_explorer.settings import SettingError, Settings
@@ -17,14 +18,12 @@ def make_navigator(
     node: Node,
     settings: Settings,
     wake: Callable[[], None],
-    frames: Frames,
-    height: Callable[[], float],
+    inputs: Inputs,
 ) -> Navigator:
-    """The navigator that `settings` names. It calls `wake` when it has news.
-
-    `frames` leads into the global frame, and `height` measures the robot's z there.
-    """
-    waypoint = WaypointTopic(node, settings.global_frame, height)
+    """The navigator that `settings` names. It calls `wake` when it has news."""
+    waypoint, frames = WaypointTopic(node, settings.global_frame, inputs.height), inputs.frames
+    if inputs.autopilot:
+        return MavrosNavigator(node, inputs.autopilot, waypoint, lambda: inputs.settings)
     if settings.navigator == "none":
         return SuggestingNavigator(waypoint)
     if settings.navigator == "topic":
