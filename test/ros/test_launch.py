@@ -209,3 +209,22 @@ def test_text_reaches_the_node_through_ros2_launch(rig, robot, monkeypatch, unit
     answer = getter.call_async(GetParameters.Request(names=["units"]))
     rig.wait(answer.done)
     assert answer.result().values[0].string_value == units
+
+
+def test_the_autopilots_defaults_give_way_to_arguments_and_to_a_file(bench, tmp_path):
+    mavros = ROOT / "launch/mavros.launch.py"
+    (tmp_path / "boat.yaml").write_text("/**: {ros__parameters: {clearance: 9.0}}")
+    bench.run(mavros, area_file="lake.plan")
+    plain, changed = bench.run(mavros, params_file="boat.yaml", goal_tolerance="4", budget="50")
+    assert plain == {
+        "navigator": "mavros",
+        "area_file": "lake.plan",
+        "goal_tolerance": "2.5",
+        "clearance": "3.0",
+    }
+    assert changed == {
+        "navigator": "mavros",
+        "goal_tolerance": "4",
+        "budget": "50",
+        "files": [{"/**": {"ros__parameters": {"clearance": 9.0}}}],
+    }

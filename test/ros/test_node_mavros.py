@@ -11,7 +11,6 @@ pytest.importorskip("mavros_msgs", reason="needs mavros_msgs")
 from scripted_mavros import RATE, Boat, Multicopter, degrees, temperature
 
 WIDTH, HEIGHT = 60, 40
-MARGIN = 3.0  # metres from the area to the autopilot's own fence
 SETTINGS = {"navigator": "mavros", "goal_tolerance": 2.5, "grid_size": 16, "resume_after": 0.1}
 
 
@@ -31,8 +30,8 @@ def let_pass(rig, vehicle, seconds):
 
 def check_the_fence(vehicle):
     track = np.array(vehicle.track) - complex(WIDTH, HEIGHT) / 2
-    assert np.abs(track.real).max() <= WIDTH / 2 + MARGIN
-    assert np.abs(track.imag).max() <= HEIGHT / 2 + MARGIN
+    assert np.abs(track.real).max() <= WIDTH / 2
+    assert np.abs(track.imag).max() <= HEIGHT / 2
 
 
 def test_a_boat_outlasts_its_pilot_and_a_killed_node_and_finishes(rig, area_file):

@@ -40,7 +40,7 @@ _BRAKING = 1.0  # of travel to the place of a stop, as a boat would circle back 
 class MavrosNavigator:
     """A mission's `Navigator`. `settings` gives those that are in force."""
 
-    drives = True
+    drives = hands_over = True
 
     def __init__(
         self,
@@ -51,7 +51,6 @@ class MavrosNavigator:
     ) -> None:
         self._node, self._autopilot, self._control = node, autopilot, Control(autopilot)
         self._waypoint, self._settings = waypoint, settings
-        self._route: Route | None = None
         self._pursuit: Pursuit | None = None
         self._setpoint: tuple[Point, float] | None = None  # in the autopilot's frame, with a yaw
         self._repeat_until, self._ticked = -math.inf, time.monotonic()
@@ -87,22 +86,22 @@ class MavrosNavigator:
             self.cancel(None)
             return
         lead = math.dist(position, self._pursuit.setpoint) if self._pursuit else 0.0
-        self._route = route
-        self._pursuit = Pursuit(route.way_from(position), min(lead, lookahead(self._settings())))
+        self._pursuit = Pursuit(route, position, min(lead, lookahead(self._settings())))
         self._waypoint.publish(route.goal, route.heading)
         self._tick()
 
     def poll(self, position: Point) -> GoalStatus:
         """Judge arrival by distance, as nobody reports it."""
-        if self._route is None:
+        if self._pursuit is None:
             return GoalStatus.FAULT
-        return GoalStatus.SUCCEEDED if self._route.reached_from(position) else GoalStatus.ACTIVE
+        arrived = self._pursuit.arrived or self._pursuit.route.reached_from(position)
+        return GoalStatus.SUCCEEDED if arrived else GoalStatus.ACTIVE
 
     def cancel(self, stop_at: Point | None) -> None:
         """Hold the place on the route at which the vehicle can stop."""
         if self._pursuit and self._position():
             self._aim(self._pursuit.ahead(_BRAKING * self._autopilot.speed), self._pursuit.heading)
-        self._route = self._pursuit = None
+        self._pursuit = None
         self._waypoint.release()
 
     def settled(self) -> bool:
@@ -113,19 +112,19 @@ class MavrosNavigator:
         self._check_control()
         now = time.monotonic()
         seconds, self._ticked = now - self._ticked, now
-        if self._route and self._pursuit and (position := self._position()):
+        if self._pursuit and (position := self._position()):
             before = self._pursuit.setpoint
             self._pursuit.advance(position, seconds, self._settings())
-            if self._pursuit.setpoint != before or not self._route.reached_from(position):
+            if self._pursuit.setpoint != before or not self._pursuit.arrived:
                 self._aim(self._pursuit.setpoint, self._pursuit.heading)
         self._stream()
 
     def _check_control(self) -> None:
         """Forget every order once control is lost, so that none is obeyed when it comes back."""
-        idle = self._autopilot.mode == GUIDED and self._route is None and self.settled()
+        idle = self._autopilot.mode == GUIDED and self._pursuit is None and self.settled()
         self._control.update(time.monotonic(), idle=idle)
         if self._control.height is None:
-            self._route = self._pursuit = self._setpoint = None
+            self._pursuit = self._setpoint = None
             self._repeat_until = -math.inf
 
     def _stream(self) -> None:
