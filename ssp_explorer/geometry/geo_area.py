@@ -100,7 +100,7 @@ class GeoArea:
         return unary_union([piece for pieces in shared for piece in pieces]) if fences else None
 
     def in_frame(self, datum: Datum) -> tuple[Area, list[Area]]:
-        """The area and the zones in metres."""
+        """The area and the zones in metres. Zones that give the area its shape come last."""
         zones = [in_metres(ring, datum) for ring in self.zones]
         if len(rings := self.parts + self.fences) == 1:
             return in_metres(rings[0], datum), zones

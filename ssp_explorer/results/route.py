@@ -74,13 +74,15 @@ def plan_route(
     """Raises a `ValueError` that is worded for the user."""
     datum = Datum(*settings.datum) if settings.datum else site.centre
     area, zones = site.in_frame(datum)
-    zones += settings.zones() + [zone for log in logs for zone in _zones_of(log, datum)]
+    more = settings.zones() + [zone for log in logs for zone in _zones_of(log, datum)]
+    # The other zones only shape the area, so a start may lie in them.
+    drawn, zones = Workspace(area, zones[: len(site.zones)] + more), zones + more
     workspace, inner = Workspace(area, zones), _kept_clear(area, settings.clearance)
     explorer = _explorer(inner, zones, settings, request, logs)
     firsts = [_learn(explorer.model, log, k, datum, progress) for k, log in enumerate(logs)]
     explorer.model.refresh()
     readings, earlier = explorer.model.readings, explorer.model.visited(area.side / TRACK_CELLS)
-    start, chosen = _start(site, datum, workspace, request.start, firsts)
+    start, chosen = _start(site, datum, drawn, request.start, firsts)
     try:
         ground = Terrain(inner, keep_out=zones, clearance=settings.clearance).around(start)
         places = ground.places(10_000)
@@ -90,7 +92,7 @@ def plan_route(
     except NoGoal as reason:
         raise ValueError(f"there is no route: {reason}") from None
     outing = _for_autopilot(outing, workspace, settings, request.most_waypoints)
-    _check(outing.points, site, datum, workspace)
+    _check(outing.points, site, datum, drawn)
     seconds = (
         routes.length_of(outing.points) / request.speed
         + routes.turning_of(outing.points) / request.turn_rate

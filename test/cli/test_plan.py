@@ -95,6 +95,12 @@ def test_the_way_from_the_start_keeps_to_the_fence(plan, tmp_path):
     assert fence.covers(line) and line.is_closed and line.length <= 600.1
 
 
+def test_a_start_may_lie_in_the_bay_of_a_part(plan, tmp_path):
+    write_site(tmp_path, (), surveys=[WEST.difference(box(10, 25, 31, 55)), EAST])
+    route = plan("--budget", 300, "--start", "{},{}".format(*HERE.to_degrees((20, 40))[0]))
+    np.testing.assert_allclose(route[0], (20, 40), atol=0.02)
+
+
 def test_the_formats_agree(plan, tmp_path):
     site, options = write_site(tmp_path, vehicle=2), ("--budget", 200, "--altitude", 25)
     expected = HERE.to_degrees(plan(*options, "--speed", 3))
