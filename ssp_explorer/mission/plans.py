@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from ssp_explorer.settings import Settings
 _FEWEST_LEGS = 3  # of the shortest length, which the planner is always given room for
 _MOST_TURNING = 3 * math.pi  # radians before such legs and on the way home after them
 _AT_REFUGE = _AT_SITE = 0.2  # of the goal tolerance
+_SIGHTINGS = 32  # places on the approach to a corner from which the next goal is looked for
 
 
 class Timing(NamedTuple):
@@ -48,6 +49,20 @@ class PlanRequest:
     sampled: int = 0  # spot samples so far
     retreat: bool = False  # go back to ground that read well
     refuge: Point | None = None  # the place to go back to; the planner chooses it the first time
+    approach: Point | None = None  # where the robot is, if it is still on its way to `position`
+
+    def on_reaching(self, route: Route) -> PlanRequest:
+        """The request that a robot on this route will have at its goal."""
+        metres, timing = math.dist(self.position, route.goal), self.timing
+        seconds = metres / timing.speed
+        return replace(
+            self,
+            position=route.goal,
+            approach=self.position,
+            heading=route.heading,
+            travelled=self.travelled + metres,
+            timing=timing._replace(elapsed=timing.elapsed + seconds, left=timing.left - seconds),
+        )
 
 
 @dataclass(frozen=True)
@@ -63,6 +78,13 @@ class Plan:
     stretch: tuple[Point, ...] = ()  # all that may be driven without a stop, the waypoint among it
     heading: float | None = None  # radians to arrive with, unless the way there is straight
     at_site: bool = False  # a spot sample is to be taken at the waypoint
+    foresight: float = 0.0  # metres before the waypoint, at most, to plan on; with 0 it is a stop
+    in_sight: float = math.inf  # metres of the approach from which no obstacle hides the waypoint
+
+    @property
+    def finite(self) -> bool:
+        """Whether every point is a place. There must be a waypoint."""
+        return bool(np.isfinite([self.waypoint, *self.stretch]).all())
 
     def as_route(self, start: Point, tolerance: float) -> Route:
         """What a navigator is given, for a robot at `start`. There must be a waypoint."""
@@ -94,7 +116,11 @@ def plan_with(explorer: Explorer, settings: Settings, request: PlanRequest) -> P
         way_home = explorer.distance_home(here)
         _set_timing(explorer, request.timing, way_home)
         stretch = explorer.next_route(
-            here, request.heading, request.timing.elapsed, request.travelled
+            here,
+            request.heading,
+            request.timing.elapsed,
+            request.travelled,
+            arrived=request.approach is None,
         )
     except NoGoal as error:
         return Plan(blocked_reason=str(error))
@@ -121,7 +147,17 @@ def plan_with(explorer: Explorer, settings: Settings, request: PlanRequest) -> P
         stretch=points,
         heading=heading,
         at_site=site is not None and math.dist(goal, site) <= _AT_SITE * tolerance,
+        foresight=0.0 if refuge else explorer.foresight(goal),
+        in_sight=_in_sight(explorer, request, goal),
     )
+
+
+def _in_sight(explorer: Explorer, request: PlanRequest, goal: Point) -> float:
+    if not (request.approach and request.costmap):
+        return math.inf
+    starts = np.linspace(request.position, request.approach, _SIGHTINGS)
+    clear = np.logical_and.accumulate(explorer.in_sight(starts, goal))
+    return math.inf if clear.all() else math.dist(starts[max(clear.sum() - 1, 0)], starts[0])
 
 
 def _set_timing(explorer: Explorer, timing: Timing, way_home: float) -> None:

@@ -14,6 +14,7 @@ from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.goal_blacklist import FIRST_PAUSE, LONGEST_PAUSE, GoalBlacklist
 from ssp_explorer.mission.goal_monitor import Failure, GoalMonitor
+from ssp_explorer.mission.handover import Handover
 from ssp_explorer.mission.limits import Limits
 from ssp_explorer.mission.navigator import GoalStatus, Navigator, Route
 from ssp_explorer.mission.plans import Plan, PlanRequest
@@ -74,6 +75,7 @@ class StateMachine:
         self._workspace: Workspace | None = None
         self._limits, self._blacklist = Limits(progress), GoalBlacklist()
         self._sensor, self._preconditions = SensorCheck(), Preconditions()
+        self._handover = Handover(navigator)
         self._held: str | None = None  # why
         self._plan: Future[Plan] = Future()
         self._monitor: GoalMonitor | None = None
@@ -127,12 +129,12 @@ class StateMachine:
             self.reason = "an operator's goal has just ended"
         elif workspace is None or robot.position is None:
             self._wait("no area" if workspace is None else "no fresh pose")
-        elif unmet := self._unmet(workspace, robot, robot.position):
+        elif unmet := self._unmet(workspace, robot, robot.position, leaving=not self._monitor):
             self._wait(unmet)
         elif self._monitor and redrawn and not self._monitor.allowed_in(workspace, robot.position):
             self._wait("the area changed")
         elif self._monitor:
-            self._supervise(workspace, robot.position, self._monitor)
+            self._supervise(workspace, robot, robot.position, self._monitor)
         elif self.state is State.PLANNING:
             self._await_plan(workspace, robot.position)
         elif progress.site and not progress.finish_reason:
@@ -212,11 +214,12 @@ class StateMachine:
             if turned and self.state in _UNDER_WAY:
                 self._halt(State.WAITING, "checking the sensor", READY_WITHIN)
 
-    def _unmet(self, workspace: Workspace, robot: RobotState, position: Point) -> str | None:
+    def _unmet(
+        self, workspace: Workspace, robot: RobotState, position: Point, *, leaving: bool
+    ) -> str | None:
         """What keeps a robot with an area and a pose from driving."""
         settings, needs = self._settings, self._preconditions
         if not self.progress.finish_reason:  # The way home needs no sensor and no spare charge.
-            leaving = self._monitor is None
             if unmet := needs.to_explore(settings, robot, self._sensor.failed, leaving=leaving):
                 return unmet
             if leaving and settings.samples and (unmet := self.sampler.problem()):
@@ -224,10 +227,14 @@ class StateMachine:
         return needs.to_drive(settings, workspace, robot, position, self._navigator)
 
     def _request_plan(self, workspace: Workspace, position: Point) -> None:
+        if not self.progress.goals_sent:
+            self.progress.home = position
+        self._plan = self._planner(workspace, self._request(workspace, position))
+        self._enter(State.PLANNING, "choosing a goal", PLAN_WITHIN)
+
+    def _request(self, workspace: Workspace, position: Point) -> PlanRequest:
         progress, heading = self.progress, self._robot.heading if self._robot else None
-        if not progress.goals_sent:
-            progress.home = position
-        request = PlanRequest(
+        return PlanRequest(
             position,
             progress.travelled,
             avoid=(*self._blacklist.avoided(self._now), *self.sampler.skipped),
@@ -242,8 +249,6 @@ class StateMachine:
             retreat=self._retreating,
             refuge=self._sensor.refuge,
         )
-        self._plan = self._planner(workspace, request)
-        self._enter(State.PLANNING, "choosing a goal", PLAN_WITHIN)
 
     def _await_plan(self, workspace: Workspace, position: Point) -> None:
         if not self._plan.done():
@@ -265,7 +270,7 @@ class StateMachine:
             self._stop_at_refuge()
         elif plan.waypoint is None or plan.as_good_as_home(position, tolerance):
             self._finish(progress.finish_reason or SPENT, self._whereabouts(position))
-        elif not np.isfinite([plan.waypoint, *plan.stretch]).all():
+        elif not plan.finite:
             self._enter(State.BLOCKED, "the planner chose a goal that is no place", LONGEST_PAUSE)
         elif not (route := plan.as_route(position, tolerance)).allowed_in(workspace, position):
             # The robot may have moved since it asked.
@@ -276,12 +281,14 @@ class StateMachine:
                 self._limits.detour = plan.detour
                 if self._retreating:  # No ground has read well yet.
                     self._sensor.drive_on()
+            passed = self._monitor.route.goal if self._monitor else None
+            self._handover.begin(plan.foresight, passed)
+            progress.goals_sent += 1
             self._send(position, route)
 
     def _send(self, position: Point, route: Route) -> None:
         self._monitor = GoalMonitor(self._now, position, route, self._settings.goal_tolerance)
         goal, self._arrived_facing = route.goal, None
-        self.progress.goals_sent += 1
         self._set_out_at, self._preconditions.last_goal = self.progress.travelled, goal
         self._navigator.send(route)
         verb, why = "heading for" if self._navigator.drives else "suggesting", ""
@@ -289,13 +296,21 @@ class StateMachine:
             why = f" on the way home, as {self.progress.finish_reason}"
         elif self._retreating:
             why = " to check the sensor on ground that read well"
+        elif self._handover.given_up:
+            why = ", with a stop at each goal, as the navigator ignores preemption"
         self._enter(State.DRIVING, f"{verb} ({goal[0]:.2f}, {goal[1]:.2f}){why}")
 
-    def _supervise(self, workspace: Workspace, position: Point, monitor: GoalMonitor) -> None:
+    def _supervise(
+        self, workspace: Workspace, robot: RobotState, position: Point, monitor: GoalMonitor
+    ) -> None:
         navigator, timeout = self._navigator, self._settings.progress_timeout
         status = navigator.poll(position)
-        if status is GoalStatus.SUCCEEDED:
-            self._check_arrival(workspace, position, monitor)
+        if self._handover.ignored(self._now, status, monitor, position):
+            navigator.cancel(position)
+            self._send(position, monitor.route)
+        elif status is GoalStatus.SUCCEEDED:
+            if not self._drive_on(workspace, robot, position, monitor):
+                self._check_arrival(workspace, position, monitor)
         elif not navigator.drives:
             if self._now - monitor.started >= SUGGEST_EVERY:
                 self._monitor = None
@@ -306,6 +321,37 @@ class StateMachine:
             self.pause("someone else cancelled the goal: call ~/resume")
         elif failure := monitor.failure(self._now, position, workspace, navigator, status, timeout):
             self._fail(workspace, monitor, failure)
+        elif status is GoalStatus.ACTIVE:
+            self._plan_ahead(workspace, position, monitor.route)
+            self._drive_on(workspace, robot, position, monitor)
+
+    def _plan_ahead(self, workspace: Workspace, position: Point, route: Route) -> None:
+        settings, speed = self._settings, self.rates[0]
+        if self._handover.due(settings, workspace, math.dist(position, route.goal), speed):
+            plan = self._planner(workspace, self._request(workspace, position).on_reaching(route))
+            self._handover.expect(self._now, settings, workspace, plan)
+
+    def _drive_on(
+        self, workspace: Workspace, robot: RobotState, position: Point, monitor: GoalMonitor
+    ) -> bool:
+        """Replace the goal with the next, if the time for that has come."""
+        settings, speed = self._settings, self.rates[0]
+        plan = self._handover.ready(self._now, settings, workspace, monitor, position, speed)
+        if plan is None or self._unmet(workspace, robot, position, leaving=True):
+            return False
+        self._count_leg(position, monitor)
+        self._follow(plan, workspace, position)
+        return True
+
+    def _count_leg(self, position: Point, monitor: GoalMonitor) -> None:
+        progress = self.progress
+        progress.goals_reached += 1
+        # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
+        least = math.dist(monitor.start, position) - monitor.route.tolerance
+        progress.travelled = max(progress.travelled, self._set_out_at + least)
+        self._limits.pace.end_leg(np.subtract(position, monitor.start))
+        self._blacklist.record_success()
+        self._handover.reached()
 
     def _check_arrival(self, workspace: Workspace, position: Point, monitor: GoalMonitor) -> None:
         progress, refuge = self.progress, self._sensor.refuge if self._retreating else None
@@ -315,12 +361,7 @@ class StateMachine:
         elif monitor.confirms_arrival(position):
             self._monitor, self._arrived_facing = None, monitor.route.heading
             self._stops_short = math.dist(position, monitor.route.goal)
-            progress.goals_reached += 1
-            # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
-            least = math.dist(monitor.start, position) - monitor.route.tolerance
-            progress.travelled = max(progress.travelled, self._set_out_at + least)
-            self._limits.pace.end_leg(np.subtract(position, monitor.start))
-            self._blacklist.record_success()
+            self._count_leg(position, monitor)
             settings, exploring = self._settings, not progress.finish_reason
             if exploring and settings.samples and self._to_site:
                 self.sampler.begin(monitor.route.goal)

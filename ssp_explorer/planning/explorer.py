@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ssp_explorer.arrays import (
+    Bools,
     Floats,
     Grid,
     as_floats,
@@ -33,7 +34,7 @@ from ssp_explorer.planning.seeking import Best, summit
 from ssp_explorer.planning.sites import Sites
 from ssp_explorer.planning.ssp_mi import MutualInformationRule
 from ssp_explorer.planning.strategy import PLACES, Strategy
-from ssp_explorer.planning.surroundings import Surroundings
+from ssp_explorer.planning.surroundings import CENTRED, Surroundings
 from ssp_explorer.planning.track import Track
 from ssp_explorer.planning.unseen import Unseen
 
@@ -194,20 +195,23 @@ class Explorer:
         heading: float | None = None,
         elapsed: float | None = None,
         travelled: float | None = None,
+        *,
+        arrived: bool = True,
     ) -> Floats | None:
         """The (k, 2) points to drive next without stopping, or None when the mission is over.
 
         `heading` is in radians, and `elapsed` and `travelled` are the seconds and metres spent so
-        far. Any that is not given is worked out from the positions of successive calls. Raises
+        far. Any that is not given is worked out from the positions of successive calls. To plan
+        while the robot drives, give these as they will be at its goal, with `arrived` false. Raises
         `NoGoal` if the robot is blocked.
         """
-        legs = self._take_stock(as_position(position), heading, elapsed, travelled)
+        legs = self._take_stock(as_position(position), heading, elapsed, travelled, arrived)
         if (stretch := self._decide(legs)) is None:
             return None
-        if self.site is not None:
-            stretch = stretch.to_goal(self.max_leg)
-        elif not (self.turning_radius or self._objective.seeks):
+        if self.site is None and not (self.turning_radius or self._objective.seeks):
             stretch = legs.continued(stretch, STRETCH * legs.ground.side)
+        elif self.site is not None and self._surroundings.window(legs.here)[0] == np.inf:
+            stretch = stretch.to_goal(self.max_leg)  # A rolling grid holds only the first leg.
         return self._hand_out(stretch)
 
     def next_waypoint(self, position: ArrayLike, travelled: float | None = None) -> Floats | None:
@@ -225,6 +229,24 @@ class Explorer:
         start = here if later is None else as_position(later, "later")
         legs = replace(self._legs(self._ground(here), here), turning=0.0)
         return float(legs.way_home(start[None])[0])
+
+    def foresight(self, goal: ArrayLike) -> float:
+        """The metres before a goal of the last stretch, at most, from which to plan the next.
+
+        It is 0 where the robot should stop: at an anomaly, and at the plan's end, which is a place
+        that is wanted for itself, such as a peak, a frontier or home. On a rolling costmap the goal
+        must be near enough to the robot to pass for the grid's centre.
+        """
+        exact = np.vstack([self.plan[-1], self.model.anomalies[:, :2]])
+        gap = np.linalg.norm(exact - as_position(goal, "goal"), axis=1).min()
+        if gap < (self.min_leg or self.area.side / 50) / 2:
+            return 0.0
+        return CENTRED * self._surroundings.window(self.plan[0])[0] / 2
+
+    def in_sight(self, starts: ArrayLike, goal: ArrayLike) -> Bools:
+        """From which of the (n, 2) starts the straight line to the goal keeps its clearance."""
+        points, end = as_points(starts, "starts"), as_position(goal, "goal")
+        return self._ground(end).clear(points, np.broadcast_to(end, points.shape))
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""
@@ -269,14 +291,19 @@ class Explorer:
         return self._surroundings.ground(self.area, here, known_only=self.known_only)
 
     def _take_stock(
-        self, here: Floats, heading: float | None, elapsed: float | None, travelled: float | None
+        self,
+        here: Floats,
+        heading: float | None,
+        elapsed: float | None,
+        travelled: float | None,
+        arrived: bool = True,
     ) -> Legs:
         """Account for what was driven since the last call, and see what that leaves."""
         heading = None if heading is None else finite(heading, "heading")
         elapsed = None if elapsed is None else _not_negative(elapsed, "elapsed")
         travelled = None if travelled is None else _not_negative(travelled, "travelled")
         ground = self._ground(here)
-        driven = self._odometry.note(ground, here, heading, self.home_within)
+        driven = self._odometry.note(ground, here, heading, self.home_within if arrived else None)
         metres = driven.metres if travelled is None else travelled - self.travelled
         seconds = metres / self.speed + driven.radians / self.turn_rate
         self.elapsed = self.elapsed + seconds if elapsed is None else elapsed

@@ -31,6 +31,7 @@ class Odometry:
         self.heading: float | None = None
         self._facing: float | None = None  # along the last leg, which a curve's tangent is not
         self._misses = 0.0, 0.0
+        self._expected = False  # the last pose was one that the robot had yet to reach
 
     @property
     def tolerance(self) -> float:
@@ -41,17 +42,26 @@ class Odometry:
         """
         return min(self._misses)
 
-    def note(self, ground: Ground, here: Floats, heading: float | None, within: float) -> Driven:
-        """Take the robot's pose. If it is over `within` metres from its goal, it did not arrive."""
+    def note(
+        self, ground: Ground, here: Floats, heading: float | None, within: float | None
+    ) -> Driven:
+        """Take the robot's pose. If it is over `within` metres from its goal, it did not arrive.
+
+        Any point of the stretch may have been that goal. With None, the pose is only expected.
+        """
         stretch = self.stretch or Stretch.standing(here)
         corners = routes.driven_to(stretch.points, here)
         metres = routes.length_of(corners[:-1]) + ground.driven(*corners[-2:])
         radians = routes.turning_of(corners, self._facing)
-        miss = float(np.linalg.norm(here - stretch.points[-1])) * (len(stretch.points) > 1)
-        self._misses = self._misses[1], miss * (miss <= min(ARRIVED * ground.area.side, within))
+        gaps = np.linalg.norm(here - stretch.points, axis=1)
+        if within is not None:
+            # A stretch that was planned ahead starts at a goal too, and the robot may stop there.
+            miss = float(min(gaps if self._expected else gaps[1:], default=0.0))
+            self._misses = self._misses[1], miss * (miss <= min(ARRIVED * ground.area.side, within))
+        self._expected = within is None
         seen = routes.final_heading(corners, self._facing) if heading is None else heading
         self.heading = self._facing = seen
-        if stretch.heading is not None and seen is not None and miss < 1e-9 * ground.side:
+        if stretch.heading is not None and seen is not None and gaps[-1] < 1e-9 * ground.side:
             on_course = np.cos(seen - stretch.heading) > np.cos(0.51 * BEND)
             self.heading = stretch.heading if on_course else seen
         self._aimed_at = stretch.points[-1]

@@ -25,7 +25,7 @@ def field(x, y):
 
 
 class Robot:
-    drives = True
+    drives = hands_over = True
 
     def __init__(self):
         self.position, self.odometer = (1.0, 1.0), 0.0

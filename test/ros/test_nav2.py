@@ -135,6 +135,32 @@ def test_a_goal_withdrawn_before_its_acceptance_is_cancelled(rig, server, naviga
     assert server.received[0].cancel_asked
 
 
+@pytest.mark.parametrize("accepted", [True, False])
+def test_a_goal_under_way_is_preempted_and_not_cancelled(rig, server, navigator, accepted):
+    old = start(rig, server, navigator)
+    server.active = accepted
+    if accepted:
+        new = start(rig, server, navigator)
+        assert (old.status, old.cancel_asked) == (ABORTED, False) and not navigator.taken_over()
+        server.end(new, SUCCEEDED)
+        assert ending(rig, navigator) is GoalStatus.SUCCEEDED
+    else:
+        navigator.send(GOAL)
+        assert ending(rig, navigator) is GoalStatus.REJECTED and not old.cancel_asked
+        navigator.cancel(HERE)
+        rig.wait(lambda: old.status == CANCELED)
+
+
+def test_a_stop_during_a_handover_withdraws_both_goals(rig, server, navigator):
+    old, server.accepting = start(rig, server, navigator), False
+    navigator.send(GOAL)
+    rig.wait(lambda: len(server.received) == 2)
+    navigator.cancel(HERE)
+    rig.wait(lambda: old.status == CANCELED)
+    server.accepting = True
+    rig.wait(lambda: server.received[1].status == CANCELED and navigator.settled())
+
+
 def test_the_next_goal_waits_for_a_cancellation(rig, server, navigator, monkeypatch):
     monkeypatch.setattr(nav2, "_HOLD_FOR", 60.0)
     server.stops_at_once = False
