@@ -31,6 +31,7 @@ class FieldMap:
         self._inference, self.time, self._coarse, self._fine = inference, time, coarse, fine
         self._size = size
         self._last: tuple[Grid, tuple[Floats, Floats, Floats]] | None = None
+        self._joint: tuple[Floats, tuple[Floats, Floats, Floats]] | None = None  # of `covariance`
         self.kernel, self._box = inference.prior.kernel, inference.prior.box
         self._posterior = inference.posterior(time)
         self.surface: Surface = self._posterior.surface(time)
@@ -39,6 +40,10 @@ class FieldMap:
         """Mean and variance at n places, each (n,): of a new reading, or of the field."""
         if isinstance(places, Grid) and self._last and self._last[0] == places:
             mean, variance, roughness = self._last[1]
+        elif (
+            not isinstance(places, Grid) and self._joint and np.array_equal(self._joint[0], places)
+        ):
+            mean, variance, roughness = self._joint[1]
         else:
             mean, variance, roughness = self._predict(places)
             if isinstance(places, Grid):
@@ -50,7 +55,8 @@ class FieldMap:
         features = self.surface.encoder.encode(points.clip(*self._box.T))
         detail = self._detail.encode(points)[:, 1:] * self._detail_amplitude
         shape = features @ self.surface.covariance @ features.T + detail @ detail.T
-        scales = np.sqrt(self._predict(points)[1] / shape.diagonal())
+        self._joint = points.copy(), (predicted := self._predict(points))
+        scales = np.sqrt(predicted[1] / shape.diagonal())
         return np.asarray(shape * np.outer(scales, scales))
 
     def sample(self, places: Places, random: np.random.Generator) -> Floats:

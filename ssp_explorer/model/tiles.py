@@ -5,12 +5,14 @@ than noise explains, so tiles cost nothing on ground that needs none. Their kern
 farther than the features' shortest waves, so they invent nothing in the gaps.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ssp_explorer.arrays import Bools, Floats
+from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.model.kernel import LEAST_NOISE, Hyperparameters
 from ssp_explorer.model.residuals import LAG, NOISE, PLACE, RESIDUAL
 from ssp_explorer.model.visits import cells_of, run_starts
@@ -18,6 +20,15 @@ from ssp_explorer.model.visits import cells_of, run_starts
 SEEN = 64  # cells that a tile is solved from; it holds at most half as many
 BLENDED = 3  # tiles that each place is predicted from
 UNEXPLAINED = 5.0  # times the expected mean square, at which residuals get a rough term too
+CACHED = 256  # places that are kriged at a time, so that their links stay in the CPU's cache
+KEPT = 32  # solved tiles, of 32 kB each
+
+
+class _Solved(NamedTuple):
+    points: Floats  # the cells' warped places
+    root: Floats  # of their covariance
+    whitened: Floats  # their residuals
+    rough: float  # the variance of the rough term
 
 
 class Tiles:
@@ -31,6 +42,7 @@ class Tiles:
     ) -> None:
         self._kernel, self._detail, self._reach = kernel, kernel.shortened(reach), reach
         self._cells, self._missed = cells, missed
+        self._kept: dict[int, _Solved] = {}
         self._tree = cKDTree(cells[:, PLACE] @ kernel.warp, balanced_tree=False)
         self._centres = cKDTree(_leaves(cells[:, PLACE], box) @ kernel.warp)
 
@@ -48,23 +60,32 @@ class Tiles:
         seen = self._tree.query(centres, min(SEEN, len(self._cells)))[1].reshape(len(starts), -1)
         stops, mean, refined = np.append(starts[1:], len(order)), mean.copy(), variance.copy()
         for tile in np.flatnonzero(self._missed[seen].any(axis=1)):
-            uses = order[starts[tile] : stops[tile]]
-            rows = uses // BLENDED
-            detail, left, rough = self._solve(self._cells[seen[tile]], warped[rows])
-            mean[rows] += weights[uses] * detail
-            refined[rows] += weights[uses] * (left * (variance[rows] + rough) - variance[rows])
+            solved = self._solved(int(tiles[order[starts[tile]]]), seen[tile])
+            for start in range(starts[tile], stops[tile], CACHED):
+                uses = order[start : min(start + CACHED, stops[tile])]
+                rows = uses // BLENDED
+                detail, left = self._krige(solved, warped[rows])
+                mean[rows] += weights[uses] * detail
+                unknown = left * (variance[rows] + solved.rough)
+                refined[rows] += weights[uses] * (unknown - variance[rows])
         return mean, refined
 
-    def _solve(self, cells: Floats, warped: Floats) -> tuple[Floats, Floats, float]:
-        """Kriging. Returns the residual, the share of its variance that is left, and the variance
-        of the rough term.
+    def _solved(self, tile: int, seen: Ints) -> _Solved:
+        """The tile's solution. The latest are kept, as questions about one place come in runs."""
+        solved = self._kept.pop(tile, None) or self._solve(self._cells[seen])
+        self._kept[tile] = solved
+        if len(self._kept) > KEPT:
+            del self._kept[next(iter(self._kept))]
+        return solved
 
-        That term takes what the kernel cannot explain, such as a narrow peak. Its covariance is
-        exponential, so it does not overshoot.
+    def _solve(self, cells: Floats) -> _Solved:
+        """A rough term takes what the kernel cannot explain, such as a narrow peak.
+
+        Its covariance is exponential, so it does not overshoot.
         """
         detail, points = self._detail, cells[:, PLACE] @ self._kernel.warp
-        apart, away = cdist(points, points), cdist(points, warped)
-        among, links = detail.covariance(apart), detail.covariance(away)
+        apart = cdist(points, points)
+        among = detail.covariance(apart)
         among.flat[:: len(cells) + 1] += cells[:, NOISE] + LEAST_NOISE * detail.variance
         if self._kernel.change:
             among += self._change(apart, cells[:, LAG])
@@ -72,11 +93,18 @@ class Tiles:
         if whitened @ whitened > UNEXPLAINED * len(cells):
             rough = float(np.mean(cells[:, RESIDUAL] ** 2))
             among += rough * np.exp(-apart / self._reach)
-            links += rough * np.exp(-away / self._reach)
             root, whitened = _whitened(among, cells[:, RESIDUAL])
-        links = lapack.dtrtrs(root, links, lower=1, overwrite_b=1)[0]
-        left = 1 - np.einsum("ij,ij->j", links, links) / (detail.variance + rough)
-        return whitened @ links, left.clip(LEAST_NOISE), rough
+        return _Solved(points, root, whitened, rough)
+
+    def _krige(self, solved: _Solved, warped: Floats) -> tuple[Floats, Floats]:
+        """The residual at warped points, and the share of its variance that is left."""
+        away = cdist(warped, solved.points).T  # in the order that LAPACK wants
+        links = self._detail.covariance(away)
+        if solved.rough:
+            links += solved.rough * np.exp(-away / self._reach)
+        links = lapack.dtrtrs(solved.root, links, lower=1, overwrite_b=1)[0]
+        left = 1 - np.einsum("ij,ij->j", links, links) / (self._detail.variance + solved.rough)
+        return solved.whitened @ links, left.clip(LEAST_NOISE)
 
     def _change(self, apart: Floats, lags: Floats) -> Floats:
         """The covariance of the field's change between each cell's time and the map's."""

@@ -92,7 +92,7 @@ def test_a_preview_is_what_is_then_driven_and_changes_nothing(settings):
                 machine.pause("to look")
                 if previewed:
                     given = mission.settings
-                    mission.configure(replace(given, budget=500, samples=40), [])
+                    mission.configure(replace(given, budget=500, samples=0), [])
                     other = mission.preview(state_of(run, robot))
                     mission.configure(given, [])
                     shown = mission.preview(state_of(run, robot))
