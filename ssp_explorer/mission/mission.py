@@ -111,6 +111,8 @@ class Mission:
         self.state_machine.step(self.settings, self.workspace, robot)
         if self.state_machine.route is not self._route:
             self._route, self._route_from = self.state_machine.route, self.progress.travelled
+            if self._route and self._position:  # It may begin at a goal that is still ahead.
+                self._route_from += math.dist(self._position, self._route[0])
         if before not in _STANDING or self.state_machine.state not in _STANDING:
             self._arrived_at = self.progress.elapsed
         if self._resetting:

@@ -52,9 +52,8 @@ class FieldMap:
 
     def covariance(self, points: Floats) -> Floats:
         """The field's (n, n) covariance: the features' correlation, at `predict`'s variances."""
-        features = self.surface.encoder.encode(points.clip(*self._box.T))
         detail = self._detail.encode(points)[:, 1:] * self._detail_amplitude
-        shape = features @ self.surface.covariance @ features.T + detail @ detail.T
+        shape = self.surface.joint(points.clip(*self._box.T)) + detail @ detail.T
         self._joint = points.copy(), (predicted := self._predict(points))
         scales = np.sqrt(predicted[1] / shape.diagonal())
         return np.asarray(shape * np.outer(scales, scales))

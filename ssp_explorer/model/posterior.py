@@ -24,11 +24,28 @@ from ssp_explorer.vsa import Encoder, linear_form, quadratic_form
 
 @dataclass(frozen=True)
 class Surface:
-    """The field at one time, as a Gaussian belief about the weights of the spatial features."""
+    """The field at one time, as a Gaussian belief about the weights of the spatial features.
+
+    Their covariance is `earlier` less D'D, for the few `directions` D of the latest visits.
+    """
 
     encoder: Encoder
     weights: Floats
-    covariance: Floats
+    earlier: Floats
+    directions: Floats
+
+    @property
+    def covariance(self) -> Floats:
+        """The weights' (dim, dim) covariance, as a new array."""
+        covariance = -self.directions.T @ self.directions
+        covariance += self.earlier
+        return np.asarray(covariance)
+
+    def joint(self, points: Floats) -> Floats:
+        """The (n, n) covariance at (n, 2) points, of what the features can hold."""
+        features = self.encoder.encode(points)
+        learned = features @ self.directions.T
+        return np.asarray(features @ self.earlier @ features.T - learned @ learned.T)
 
     def mean(self, places: Places) -> Floats:
         """The mean at n places, (n,)."""
@@ -36,7 +53,10 @@ class Surface:
 
     def variance(self, places: Places) -> Floats:
         """The variance at n places, (n,), of what the features can hold."""
-        return np.maximum(quadratic_form(self.encoder, self.covariance, places), 0.0)
+        variance = quadratic_form(self.encoder, self.earlier, places)
+        if len(self.directions):
+            variance -= (linear_form(self.encoder, self.directions, places) ** 2).sum(axis=0)
+        return np.maximum(variance, 0.0)
 
 
 class Features:
@@ -79,6 +99,7 @@ class Posterior:
         self._features, self._fading_prior = Features(basis, effects, bool(kernel.change)), fading
         self._fading = slice(len(lasting), len(lasting) + len(fading))
         self._regression = BayesianLinearRegression(self._features, prior)
+        self._aside: Floats | None = None  # of a copy: directions that the covariance lacks
         self._time = -np.inf  # that the fading weights are of
         if kernel.change:
             self.absorb(visits)
@@ -87,13 +108,24 @@ class Posterior:
             self._regression.absorb_first(blocks, len(visits))
 
     def copy(self) -> Posterior:
-        """The same belief, which can take in visits without changing this one."""
+        """The same belief, which can take in visits without changing this one.
+
+        Of a steady field it shares the covariance, which is most of the model's memory. It then
+        suits a few visits, and holds only until this one takes in more.
+        """
         twin = copy.copy(self)
-        twin._regression = self._regression.copy()
+        if self._kernel.change:
+            twin._regression = self._regression.copy()
+        else:
+            shared = self._regression.covariance  # settled, so that neither has to write to it
+            twin._regression = copy.copy(self._regression)
+            twin._aside = shared[:0] if self._aside is None else self._aside
         return twin
 
     def absorb(self, visits: Floats) -> Floats:
         """Take in more visits. Returns their prediction errors, in standard deviations."""
+        if self._aside is not None:
+            return np.array([self._absorb_aside(row) for row in self._equations(visits)])
         surprises = [np.empty(0)]
         for step in self._steps(visits):
             self._advance(self._regression, time := self._clock(step).mean())
@@ -117,10 +149,12 @@ class Posterior:
             return np.asarray(spatial)
 
         covariance = regression.covariance
+        directions = covariance[:0] if self._aside is None else self._aside
         if self._features.dim > count:
+            directions = folded(directions.T).T
             covariance = folded(folded(covariance).T)
             covariance[0, 0] += self._effects.unresolved(np.array([time]))[0]
-        return Surface(self._basis.encoder, folded(regression.weights), covariance)
+        return Surface(self._basis.encoder, folded(regression.weights), covariance, directions)
 
     def shifts(self, visits: Floats, time: float) -> Floats:
         """How much higher each visit read, by its time, source and heading, than the field then."""
@@ -130,6 +164,17 @@ class Posterior:
         runs = np.array_split(visits, len(visits) // BLOCK**2 + 1)
         own = np.concatenate([self._effects.encode(run) @ weights for run in runs])
         return np.asarray(own - self._effects.at(time) @ weights)
+
+    def _absorb_aside(self, row: Floats) -> float:
+        """Take in one equation without writing to the covariance, and return its surprise."""
+        assert self._aside is not None
+        regression, features = self._regression, row[:-1]
+        gains = regression.gains(features[None])[0] - self._aside @ features @ self._aside
+        deviation = (1 + gains @ features) ** 0.5
+        surprise = (row[-1] - features @ regression.weights) / deviation
+        regression.weights = regression.weights + surprise * gains / deviation
+        self._aside = np.vstack([self._aside, gains / deviation])
+        return float(surprise)
 
     def _equations(self, visits: Floats) -> Floats:
         """Rows of features and then the value, scaled so that their errors have unit variance."""

@@ -135,6 +135,23 @@ def posterior_of(kernel, rows, first, towards=None):
     return posterior
 
 
+@pytest.mark.parametrize("term", ["none", "drift"])
+def test_a_copy_takes_in_visits_as_the_original_would_and_leaves_it_alone(rows, term):
+    kernel, points = replace(STEADY, **TERMS.get(term, {})), scatter(20)
+    effects = Effects(kernel, rows, rows[:, TIME].max())
+    original = Posterior(kernel, basis_for(kernel), effects, rows[:-3])
+    before = original.surface(600.0).variance(points)
+    surprises = (twin := original.copy()).absorb(rows[-3:])
+    np.testing.assert_array_equal(original.surface(600.0).variance(points), before)
+    fast = twin.surface(600.0)
+    found = fast.mean(points), fast.variance(points), fast.joint(points), fast.covariance
+    np.testing.assert_allclose(original.absorb(rows[-3:]), surprises, atol=1e-9)
+    slow = original.surface(600.0)
+    wanted = slow.mean(points), slow.variance(points), slow.joint(points), slow.covariance
+    for one, other in zip(found, wanted, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-9)
+
+
 @pytest.mark.parametrize("first", [0, 100, 1000])
 @pytest.mark.parametrize("term", ["none", "offset", "heading", "drift"])
 def test_the_posterior_equals_a_dense_gp_with_the_same_features(rows, term, first):
