@@ -34,7 +34,7 @@ def check_the_fence(vehicle):
     assert np.abs(track.imag).max() <= HEIGHT / 2
 
 
-def test_a_boat_outlasts_its_pilot_and_a_killed_node_and_finishes(rig, area_file):
+def test_a_boat_outlasts_its_pilot_a_lost_link_and_a_killed_node_and_finishes(rig, area_file):
     boat = Boat(rig.node, 15 + 20j)
     settings = {**SETTINGS, "area_file": area_file, "turning_radius": 4.0, "budget": 70}
     settings["state_file"] = str(rig.folder / "boat.npz")
@@ -51,10 +51,18 @@ def test_a_boat_outlasts_its_pilot_and_a_killed_node_and_finishes(rig, area_file
     boat.mode = "GUIDED"
     rig.wait(lambda: boat.speed > 4)
 
+    def check_it_stops_within_the_lookahead():
+        left_at = boat.position
+        rig.wait(lambda: boat.speed == 0)
+        assert abs(boat.position - left_at) <= 2 * settings["turning_radius"] + 1
+
+    boat.linked = False
+    check_it_stops_within_the_lookahead()
+    rig.wait(lambda: "no heartbeat" in str(rig.status))
+    boat.linked = True
+    rig.wait(lambda: boat.speed > 4)
     rig.kill(node)
-    killed_at = boat.position
-    rig.wait(lambda: boat.speed == 0)
-    assert abs(boat.position - killed_at) <= 2 * 4.0 + 1
+    check_it_stops_within_the_lookahead()
 
     # The new origin moves neither the map nor the area.
     boat.restart(origin=300 + 100j)
@@ -117,5 +125,8 @@ def test_a_multicopter_holds_its_height_and_its_place_and_finishes(rig, area_fil
     let_pass(rig, copter, 1.2)
     assert rig.set(budget=500.0).successful and rig.call("resume").success
     rig.wait_to_hear("battery")
+    copter.charge = 0.9
+    rig.wait(lambda: abs(copter.velocity) > 3)
     node.send_signal(signal.SIGINT)
     assert rig.wait_for_exit(node) == 0 and "not confirmed" not in rig.log
+    assert abs(copter.setpoints[-1][1] - copter.setpoints[-4][1]) < 0.05
