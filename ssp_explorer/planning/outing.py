@@ -15,6 +15,7 @@ from ssp_explorer.planning.explorer import Explorer
 from ssp_explorer.planning.ground import Ground
 
 MOST_STRETCHES = 20_000
+SAME_PLACE = 1e-3  # metres
 HOME = 1 / 50  # sides that are kept in hand, as an explorer ends only near its home
 
 
@@ -84,7 +85,10 @@ def plan_outing(
         if (way := ground.way(points[-1], way_in[-1])) is None:
             raise NoGoal("there is no way home")
         points += [*way[1:], *way_in[-2::-1]]
-    return Outing(np.array(points), np.isin(np.arange(len(points)), sites))
+    # A leg of no length has no direction, which an autopilot needs.
+    moved = np.diff(routes.mileposts(np.array(points)), prepend=-np.inf) > SAME_PLACE
+    order = moved.cumsum() - 1
+    return Outing(np.array(points)[moved], np.isin(order[moved], order[sites]))
 
 
 def _reserve(explorer: Explorer, way_in: Floats, side: float) -> None:

@@ -7,8 +7,10 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from shapely.geometry import LineString, box
 from surveys import hills, lanes, released_state, rms
 
+from ssp_explorer.cli import main
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.mission.backend import Backend
 from ssp_explorer.mission.futures import InlineExecutor
@@ -207,3 +209,19 @@ def test_a_log_that_lacks_readings_says_so(fit, tmp_path):
     file = log.log_path(save_version_1(tmp_path))
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:1001]))
     assert f"only 1,000 of its {len(TRACK):,}" in fit(tmp_path, "--resolution", 2)[2]
+
+
+def test_a_run_in_parts_is_mapped_so_and_leads_to_the_next_outing(fit, tmp_path):
+    datum, site = Datum(52.0, 4.4), tmp_path / "site.geojson"
+    parts = [
+        [datum.to_degrees([(a, 0), (a + 30, 0), (a + 30, 100), (a, 100)])[:, ::-1].tolist()]
+        for a in (0, 70)
+    ]
+    site.write_text(json.dumps({"type": "MultiPolygon", "coordinates": parts}))
+    values = {"area_file": str(site), "datum": [52.0, 4.4], "keep_out": "5, 30, 25, 70"}
+    points, mean, _ = fit(run := save_run(tmp_path, hills(TRACK), **values))
+    assert np.array_equal(np.isnan(mean), abs(points[:, 0] - 50) < 20)
+    words = ["plan", run, "--area-file", site, "--budget", 400, "--out", tmp_path / "route.csv"]
+    assert main(list(map(str, words))) == 0
+    route = datum.to_metres(np.loadtxt(words[-1], delimiter=",", skiprows=1)[:, 1:3])
+    assert not LineString(route).intersects(box(5, 30, 25, 70)) and np.ptp(route[:, 0]) > 60

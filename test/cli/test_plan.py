@@ -72,6 +72,7 @@ def plan(tmp_path, capsys):
 def test_a_route_covers_the_area_within_its_limits(plan, tmp_path, capsys, radius):
     write_site(tmp_path, zones=[ISLAND])
     line = LineString(route := plan("--budget", 700, "--return-home", "--turning-radius", radius))
+    assert np.diff(routes.mileposts(route)).min() > 0
     assert 630 < line.length <= 700.1
     np.testing.assert_allclose(route[[0, -1]], [(5, 5)] * 2, atol=0.02)
     assert POND.buffer(-0.98).covers(line) and line.distance(ISLAND) > 0.98

@@ -72,7 +72,8 @@ def test_geojson_gives_an_area_and_its_holes(tmp_path, document):
 @pytest.mark.parametrize(
     ("document", "words"),
     [
-        ("", "GeoJSON .*line 1"),
+        ("", "is empty"),
+        ("{", "GeoJSON .*line 1"),
         ("[1]", "rings of"),
         ({"type": "Polygon", "coordinates": OUTLINE}, "rings of"),
         ({**POLYGON, "type": "polygon"}, "not 'polygon'"),

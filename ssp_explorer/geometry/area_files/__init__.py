@@ -21,9 +21,11 @@ def read_geo_area(path: str | Path) -> GeoArea:
         return kml.read(kml.unzipped(data, LARGEST))
     # Only names can hold other characters than ASCII, and none of them is kept.
     text = data.decode(json.detect_encoding(data), errors="replace").lstrip()
+    if not text:
+        raise ValueError("an area (the file is empty)")
     if text.startswith("<"):
         return kml.read(data)
-    if text and not text.startswith(("{", "[")):
+    if not text.startswith(("{", "[")):
         return poly.read(text, has_return_point=file.suffix.lower() == ".fen")
     try:
         document = json.loads(text)
