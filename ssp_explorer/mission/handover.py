@@ -42,8 +42,9 @@ class Handover:
         """A goal has been sent, in place of `passed` if that was still under way."""
         self._foresight, self._passed, self._next = foresight, passed, None
 
-    def reached(self) -> None:
+    def reached(self, now: float) -> None:
         """The robot has got to the goal, or has passed it."""
+        self._time_plan(now)  # If that is not done yet, the next must be begun sooner.
         if self._passed:
             self._ignored = 0
 
@@ -58,7 +59,8 @@ class Handover:
         if self._passed is None:
             return False
         if status is GoalStatus.SUCCEEDED:
-            behind = math.dist(position, self._passed) < math.dist(position, monitor.route.goal)
+            near = max(math.dist(position, self._passed), monitor.route.tolerance)
+            behind = math.dist(position, monitor.route.goal) > near
             ignored = behind or not monitor.confirms_arrival(position)
         else:
             refused = status in (GoalStatus.REJECTED, GoalStatus.ABORTED)
@@ -100,13 +102,13 @@ class Handover:
         """
         if not (self._next and self._next.done() and self._terms == (settings, workspace)):
             return None
-        if self._asked_at is not None:
-            self._planning.append(now - self._asked_at)
-            self._asked_at = None
+        self._time_plan(now)
         if self._next.cancelled() or self._next.exception():
             return None
         plan, goal, tolerance = self._next.result(), monitor.route.goal, settings.goal_tolerance
-        if plan.waypoint is None or not plan.finite or plan.as_good_as_home(goal, tolerance):
+        if plan.waypoint is None or not plan.finite:
+            return None
+        if any(plan.as_good_as_home(place, tolerance) for place in (goal, position)):
             return None
         left = math.dist(position, goal)
         if left > min(_lead(settings, speed), math.dist(monitor.start, goal) / 2):
@@ -118,6 +120,11 @@ class Handover:
             return None
         route = plan.as_route(position, tolerance)
         return plan if _may_cut(workspace, position, goal, route) else None
+
+    def _time_plan(self, now: float) -> None:
+        if self._next and self._asked_at is not None:
+            self._planning.append(now - self._asked_at)
+        self._asked_at = None
 
 
 def _lead(settings: Settings, speed: float) -> float:

@@ -351,7 +351,7 @@ class StateMachine:
         progress.travelled = max(progress.travelled, self._set_out_at + least)
         self._limits.pace.end_leg(np.subtract(position, monitor.start))
         self._blacklist.record_success()
-        self._handover.reached()
+        self._handover.reached(self._now)
 
     def _check_arrival(self, workspace: Workspace, position: Point, monitor: GoalMonitor) -> None:
         progress, refuge = self.progress, self._sensor.refuge if self._retreating else None

@@ -244,9 +244,9 @@ class Explorer:
         return CENTRED * self._surroundings.window(self.plan[0])[0] / 2
 
     def in_sight(self, starts: ArrayLike, goal: ArrayLike) -> Bools:
-        """From which of the (n, 2) starts the straight line to the goal keeps its clearance."""
+        """Which of the (n, 2) starts, the robot's first, have a clear straight line to the goal."""
         points, end = as_points(starts, "starts"), as_position(goal, "goal")
-        return self._ground(end).clear(points, np.broadcast_to(end, points.shape))
+        return self._ground(points[0]).clear(points, np.broadcast_to(end, points.shape))
 
     def best(self) -> Best | None:
         """The highest place so far, or with `minimize` the lowest; None before any reading."""

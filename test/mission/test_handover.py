@@ -1,6 +1,7 @@
 """Whole missions on a robot whose navigator, like Nav2, takes a while to act on a new goal."""
 
 import math
+from concurrent.futures import Future
 from dataclasses import replace
 
 import numpy as np
@@ -121,6 +122,23 @@ def test_a_pause_just_after_a_handover_stops_the_robot_and_loses_nothing():
     trial.machine.resume()
     assert trial.run(200).machine.reason == "the budget is spent"
     assert not trial.machine.progress.goals_failed
+
+
+def test_a_slow_planner_is_asked_ever_sooner():
+    trial, jobs = Preemptible(), []
+    plan = trial.machine._planner
+
+    def slowly(*arguments):
+        jobs.append((trial.now + 4, plan(*arguments).result(), answer := Future()))
+        return answer
+
+    trial.machine._planner = slowly
+    while trial.now < 70:
+        trial.run(trial.step)
+        while jobs and jobs[0][0] <= trial.now:
+            _, result, answer = jobs.pop(0)
+            answer.set_result(result)
+    assert trial.stops[0] == trial.sent[0] and trial.replaced
 
 
 def test_a_time_limit_still_brings_the_robot_home_in_time():
