@@ -19,12 +19,12 @@ import numpy as np
 import rclpy
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray
-from nav2_msgs.action import NavigateThroughPoses, NavigateToPose  # type: ignore
+from nav2_msgs.action import NavigateThroughPoses, NavigateToPose
 from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from rclpy.time import Time
 from std_msgs.msg import Float64
-from tf2_ros import Buffer, TransformListener  # type: ignore
+from tf2_ros import Buffer, TransformListener
 
 from benchmarks import protocol
 from ssp_explorer.arrays import Floats
