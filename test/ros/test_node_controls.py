@@ -37,10 +37,11 @@ def test_pause_resume_home_save_and_reset(rig, robot):
     assert read_run(path).record["progress"]["home"] == [1, 1]
     assert np.loadtxt(log_path(path), delimiter=",", skiprows=1)[0, 1:5].tolist() == [1, 1, 20, 20]
 
+    sent = rig.count("goals_sent")
     assert str(path) in rig.call("reset").message
     rig.wait_to_hear("paused: the mission was reset")
     assert rig.count("goals_sent") == 0 and rig.figures["state_file"] != str(path)
-    assert read_run(path).record["progress"]["goals_sent"] >= 5
+    assert read_run(path).record["progress"]["goals_sent"] == sent >= 4
 
 
 @pytest.mark.timeout(3600)
