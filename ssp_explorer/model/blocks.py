@@ -39,6 +39,13 @@ def choose_blocks(coarse: Floats, fine: Floats) -> Floats:
     return np.array(blocks)
 
 
+def track_blocks(visits: Floats) -> Floats:
+    """(blocks, visits, COLUMNS) of every other visit along the track, and of those between."""
+    size = min(BLOCK, len(visits))
+    ordered = np.vstack([visits[::2], visits[1::2]])
+    return ordered[: len(visits) // size * size].reshape(-1, size, COLUMNS)
+
+
 def choose_crossings(visits: Floats, cell: float) -> Floats:
     """(blocks, visits, COLUMNS), in pairs that were made at one place at separate times.
 

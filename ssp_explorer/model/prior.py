@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 
 from ssp_explorer.arrays import Floats
 from ssp_explorer.model.basis import choose_basis
-from ssp_explorer.model.blocks import choose_blocks, choose_crossings
+from ssp_explorer.model.blocks import choose_blocks, choose_crossings, track_blocks
 from ssp_explorer.model.fitting import Fit
 from ssp_explorer.model.intake import COARSE_CELLS
 from ssp_explorer.model.kernel import Hyperparameters
@@ -46,8 +46,10 @@ class Prior:
             pairs = choose_crossings(coarse, side / COARSE_CELLS)
             crossings = Likelihood(pairs, fit.mean, fit.spread, paired=True) if len(pairs) else None
             kernel = fit.most_probable(likelihood, crossings)
-            points = likelihood.blocks[..., POSITION].reshape(-1, 2)
-            roughness = roughness_map(points, likelihood.errors(kernel).ravel(), box)
+            # The whole track gives the pattern. The fit's blocks span the gaps, so give the level.
+            along = Likelihood(track_blocks(coarse), fit.mean, fit.spread)
+            roughness, level = _roughness(along, kernel, box), _roughness(likelihood, kernel, box)
+            roughness *= np.exp(np.log(level / roughness).mean())
         # However little ground the visits cover, the map must fit them to within a few cells.
         gap = min(_typical_gap(kernel, coarse, box), 2 * side / COARSE_CELLS)
         tolerance, on_track = _tolerance(kernel, gap), _tolerance(kernel, min(gap, finest))
@@ -76,6 +78,11 @@ class Prior:
         return cls(
             Hyperparameters(**terms), box, float(time), roughness, tolerance, fine, bool(tiled)
         )
+
+
+def _roughness(blocks: Likelihood, kernel: Hyperparameters, box: Floats) -> Floats:
+    points = blocks.blocks[..., POSITION].reshape(-1, 2)
+    return roughness_map(points, blocks.errors(kernel).ravel(), box)
 
 
 def _crowding(kernel: Hyperparameters, visits: Floats, box: Floats, tolerance: float) -> float:

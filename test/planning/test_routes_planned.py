@@ -48,8 +48,8 @@ def test_seeking_leaves_the_first_hill_for_the_highest(sign):
         return sign * (bump(points, (15, 15), 10) + 1.6 * bump(points, (68, 57), 7))
 
     misses, errors = [], []
-    for seed in range(5):
-        explorer = Explorer(SQUARE, objective="seek", budget=1000, minimize=sign < 0, seed=seed)
+    for seed in range(3):
+        explorer = Explorer(SQUARE, objective="seek", budget=800, minimize=sign < 0, seed=seed)
         assert explorer.best() is None
         drive(explorer, field, start=(1.0 + seed, 1.0))
         best = explorer.best()

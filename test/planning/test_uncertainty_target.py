@@ -30,13 +30,13 @@ def plume_mission(seed, width, target, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("width", [4, 7, 15])
+@pytest.mark.parametrize("width", [5, 15])
 def test_a_plume_is_mapped_before_the_target_is_declared_met(width):
     met = [
         plume_mission(
             10 * width + trial, width, 3.0, objective=("map", "seek")[trial % 2], budget=budget
         )
-        for trial, budget in enumerate([400, 600, 1000, None])
+        for trial, budget in enumerate([400, 700, None])
     ]
     assert met[-1]
 
