@@ -35,6 +35,7 @@ def resume(
         run = read_run(path)
         _check(run, settings)
         resumed = replace(settings, **saved_settings(run.record, settings, given))
+        _check_area(run.record, resumed)
     except (LookupError, TypeError) as error:
         raise StateError(path, f"it is damaged ({error!r})") from None
     except ValueError as error:
@@ -88,6 +89,10 @@ def _check(run: SavedRun, settings: Settings) -> None:
             raise ValueError(
                 f"it was saved with resolution {resolution!r}, not {settings.resolution!r}"
             )
+
+
+def _check_area(record: Record, settings: Settings) -> None:
+    """An area that was drawn or set under way is the mission's own, but a new one must touch it."""
     if record.get("area") and settings.area:
         before, now = Area(record["area"]), Area.from_flat(settings.area)
         if not Polygon(now.vertices).intersects(Polygon(before.vertices)):
