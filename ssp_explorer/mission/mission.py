@@ -155,7 +155,7 @@ class Mission:
         if machine.state is not State.PAUSED or self._datum_doubted or workspace is None:
             self.backend.drop_preview()
         elif robot.position and not robot.costmap_awaited:
-            request = request_on_resuming(self.settings, machine, self._limits, robot)
+            request = request_on_resuming(self.settings, machine, self.state_machine.limits, robot)
             self.backend.refresh_preview(Question(self.settings, workspace, request))
         return self.backend.preview
 
@@ -170,7 +170,7 @@ class Mission:
         elif progress.finish_reason and not progress.outcome and progress.home and self._position:
             ahead = np.array([self._position, progress.home])  # The way has yet to be planned.
         stood = progress.elapsed - self._arrived_at
-        return forecast(self.settings, progress, self._limits, ahead, stood)
+        return forecast(self.settings, progress, self.state_machine.limits, ahead, stood)
 
     async def save(self) -> Path:
         """Write the whole mission to its state file, and return that. Raises `OSError`."""
@@ -202,10 +202,6 @@ class Mission:
         if self.storage:
             self.storage.close()
         self.backend.close()
-
-    @property
-    def _limits(self) -> Limits:
-        return self.state_machine._limits
 
     def _in_the_saved_frame(self, robot: RobotState) -> bool:
         """Hold a mission whose frame has moved on Earth, as it was, until an operator decides."""

@@ -84,7 +84,7 @@ class Plan:
     @property
     def finite(self) -> bool:
         """Whether every point is a place. There must be a waypoint."""
-        return bool(np.isfinite([self.waypoint, *self.stretch]).all())
+        return bool(np.isfinite(np.array([self.waypoint, *self.stretch])).all())
 
     def as_route(self, start: Point, tolerance: float) -> Route:
         """What a navigator is given, for a robot at `start`. There must be a waypoint."""

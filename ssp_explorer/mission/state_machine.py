@@ -73,7 +73,7 @@ class StateMachine:
         self.route: tuple[Point, ...] = ()  # all that is planned
         self._settings, self._planner, self._navigator = settings, planner, navigator
         self._workspace: Workspace | None = None
-        self._limits, self._blacklist = Limits(progress), GoalBlacklist()
+        self.limits, self._blacklist = Limits(progress), GoalBlacklist()
         self._sensor, self._preconditions = SensorCheck(), Preconditions()
         self._handover = Handover(navigator)
         self._held: str | None = None  # why
@@ -104,7 +104,7 @@ class StateMachine:
     @property
     def rates(self) -> tuple[float, float]:
         """The robot's speed and turn rate, as given or as measured. An unknown one is infinite."""
-        return self._limits.rates(self._settings)
+        return self.limits.rates(self._settings)
 
     def step(self, settings: Settings, workspace: Workspace | None, robot: RobotState) -> None:
         """Advance to `robot.now`."""
@@ -199,14 +199,14 @@ class StateMachine:
             self.progress.travelled += metres
             self.progress.elapsed += 0.0 if self.paused else seconds
         busy, standing = begun and self.state in _UNDER_WAY, self.state in _STANDING
-        self._limits.measure(metres, seconds, robot.battery, busy=busy, standing=standing)
-        self._limits.heading = robot.heading
+        self.limits.measure(metres, seconds, robot.battery, busy=busy, standing=standing)
+        self.limits.heading = robot.heading
         self._now, self._position = robot.now, robot.position or self._position
         return metres, seconds
 
     def _check_limits_and_sensor(self, robot: RobotState, metres: float) -> None:
         workspace = self._workspace
-        if limit := self._limits.reached(self._settings, workspace, self._position):
+        if limit := self.limits.reached(self._settings, workspace, self._position):
             self.progress.finish_reason = limit
             self._halt(State.WAITING, limit, READY_WITHIN)
         elif workspace and robot.sensor_live and self._navigator.drives:
@@ -244,7 +244,7 @@ class StateMachine:
             finish_reason=progress.finish_reason,
             stops_short=self._stops_short,
             heading=self._arrived_facing if heading is None else heading,
-            timing=self._limits.timing(self._settings),
+            timing=self.limits.timing(self._settings),
             sampled=progress.sampled,
             retreat=self._retreating,
             refuge=self._sensor.refuge,
@@ -262,7 +262,7 @@ class StateMachine:
     def _follow(self, plan: Plan, workspace: Workspace, position: Point) -> None:
         progress, tolerance = self.progress, self._settings.goal_tolerance
         if plan.finish_reason and not progress.finish_reason:
-            progress.finish_reason = self._limits.named(plan.finish_reason, self._settings)
+            progress.finish_reason = self.limits.named(plan.finish_reason, self._settings)
         if plan.blocked_reason:
             self._blacklist.forgive_oldest(self._now)
             self._enter(State.BLOCKED, plan.blocked_reason, LONGEST_PAUSE)
@@ -278,7 +278,7 @@ class StateMachine:
         else:
             self.route, self._sensor.refuge, self._to_site = plan.route, plan.refuge, plan.at_site
             if not plan.refuge:
-                self._limits.detour = plan.detour
+                self.limits.detour = plan.detour
                 if self._retreating:  # No ground has read well yet.
                     self._sensor.drive_on()
             passed = self._monitor.route.goal if self._monitor else None
@@ -349,7 +349,7 @@ class StateMachine:
         # Odometry leaves jumps out, but a robot that has arrived has come at least this far.
         least = math.dist(monitor.start, position) - monitor.route.tolerance
         progress.travelled = max(progress.travelled, self._set_out_at + least)
-        self._limits.pace.end_leg(np.subtract(position, monitor.start))
+        self.limits.pace.end_leg(np.subtract(position, monitor.start))
         self._blacklist.record_success()
         self._handover.reached(self._now)
 
