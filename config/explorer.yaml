@@ -89,6 +89,10 @@
     # With samples, seconds to wait at a site for its reading before asking again.
     sample_timeout: 300.0
 
+    # Further sensors to map. A channel humidity reads the topic humidity, publishes ~/humidity/mean
+    # and so on, and takes humidity.units and the other sensor settings.
+    # channels: []
+
     # ---- Calibrating the sensor ----
 
     # A reading is sensor_scale * number ** sensor_exponent + sensor_offset. -1 flips it.

@@ -13,6 +13,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from ssp_explorer.ros.launch_scope import scoped
 from ssp_explorer.settings import SPECS
+from ssp_explorer.settings.channels import OWN
 from ssp_explorer.settings.params_file import without
 
 CONFIG = Path(__file__).absolute().parents[1] / "config"
@@ -51,6 +52,13 @@ def _nodes(context: LaunchContext) -> list[Action]:
         clock["use_sim_time"] = ParameterValue(LaunchConfiguration("use_sim_time"), value_type=bool)
     # Text goes through unparsed, so the node converts it and names what is wrong.
     overrides = {name: ParameterValue(given[name], value_type=str) for name in SPECS if given[name]}
+    # A channel's name is the argument for its topic, and begins those for its settings.
+    table = context.launch_configurations
+    for name, text in table.items():
+        if name.partition(".")[2] in OWN:
+            overrides[name] = ParameterValue(text, value_type=str)
+    channels = SPECS["channels"].coerce("channels", given["channels"])
+    topics = [(name, table[name]) for name in channels if table.get(name) and name not in given]
     files = _copy_without(given["params_file"], {*overrides, *clock})
     tf = TF_IN_NAMESPACE if IfCondition(given["namespaced_tf"]).evaluate(context) else []
     explorer = Node(
@@ -59,7 +67,7 @@ def _nodes(context: LaunchContext) -> list[Action]:
         name="ssp_explorer",
         namespace=given["namespace"] or None,
         parameters=[*files, {**overrides, **clock}],
-        remappings=[*((topic, given[topic]) for topic in TOPICS), *tf],
+        remappings=[*((topic, given[topic]) for topic in TOPICS), *topics, *tf],
         output="screen",
     )
     frame = ["-f", given["global_frame"]] if given["global_frame"] else []

@@ -6,8 +6,9 @@ import logging
 import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from ssp_explorer.arrays import Floats, Point
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.workspace import AreaSource, Workspace
+from ssp_explorer.mission.channel_maps import ChannelMaps
 from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.futures import Logger
 from ssp_explorer.mission.map_snapshot import MapSnapshot
@@ -25,6 +27,7 @@ from ssp_explorer.readings import MOST_WAITING, Readings
 from ssp_explorer.saved.snapshot import MapState
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
+from ssp_explorer.settings.channels import Channel
 
 T = TypeVar("T")
 Policy = Callable[[Explorer, Settings, PlanRequest], Plan]
@@ -48,6 +51,8 @@ class Backend:
         self.maps: MapSnapshot | None = None
         self.preview: Plan | None = None
         self.error: str | None = None
+        self.channels = ChannelMaps()
+        self._mapping_channels: Future[None] | None = None
         self._executor, self._logger, self._policy = executor, logger, policy
         self._planning: Future[Plan] | None = None
         self._mapping: Future[None] | None = None
@@ -62,19 +67,25 @@ class Backend:
         self._configured: tuple[Settings, Workspace] | None = None
         self._costmap: Costmap | None = None
 
-    def begin(self, state: MapState, blind: Floats) -> None:
+    def begin(self, state: MapState, blind: Floats, channels: Sequence[Channel] = ()) -> None:
         """Go on from a saved state and its (n, 2) blind places, in place of all before."""
         self.cancel()
         self.drop_preview()
         self._mapped = None
         backlog = Readings.concatenate([state.backlog, Readings.of(np.nan, blind, np.nan)])
         self._submit(self._begin, MapState(state.model, backlog))
+        self._submit(self.channels.begin, state.channels, channels)
 
     def observe(self, readings: Readings) -> None:
         """Take readings. They wait for the next plan or maps, and for a workspace."""
         if len(readings):
             self._mapped = None
             self._submit(self._observe, readings)
+
+    def observe_channels(self, readings: Readings) -> None:
+        """Take valid readings of the other sensors."""
+        if len(readings):
+            self._submit(self.channels.observe, readings)
 
     def plan(self, settings: Settings, workspace: Workspace, request: PlanRequest) -> Future[Plan]:
         """Choose the next goal, in place of any plan that has not been started."""
@@ -90,6 +101,9 @@ class Backend:
         inputs = settings, workspace, home
         if inputs != self._mapped and not busy and time.monotonic() >= self._next_maps:
             self._mapped, self._mapping = inputs, self._submit(self._map, *inputs)
+        busy = self._mapping_channels and not self._mapping_channels.done()
+        if self.channels.due and not busy:
+            self._mapping_channels = self._submit(self._map_channels, workspace)
 
     def refresh_preview(self, question: Question) -> None:
         """Have `preview` renewed, if it answers another question. An operator never waits."""
@@ -114,11 +128,11 @@ class Backend:
 
     def state(self) -> Future[MapState]:
         """A copy of every valid reading so far, in the form in which it is saved."""
-        return self._submit(self._copy_state)
+        return self._submit(lambda: replace(self._copy_state(), channels=self.channels.states()))
 
     def cancel(self) -> None:
         """Drop the plan, the maps and the preview that have not been started."""
-        for job in (self._planning, self._mapping, self._previewing):
+        for job in (self._planning, self._mapping, self._mapping_channels, self._previewing):
             if job:
                 job.cancel()
 
@@ -177,6 +191,10 @@ class Backend:
             period = np.clip((time.thread_time() - started) / _MAP_SHARE, *_MAP_PERIODS)
             self._next_maps = time.monotonic() + float(period)
 
+    def _map_channels(self, workspace: Workspace) -> None:
+        if self._explorer:
+            self.channels.refresh(workspace, self._explorer.model)
+
     def _copy_state(self) -> MapState:
         if self._explorer is None:
             return MapState(self._state.model, self._state.backlog[self._state.backlog.valid])
@@ -203,6 +221,7 @@ class Backend:
         if (settings, workspace) != self._configured:
             _configure(self._explorer, settings, workspace)
             self._configured = settings, workspace
+        self._explorer.set_channels(self.channels.models if settings.objective == "map" else ())
         return self._catch_up(self._explorer)
 
     def _catch_up(self, explorer: Explorer) -> Explorer:

@@ -66,16 +66,35 @@ class MapSnapshot:
         cls, explorer: Explorer, settings: Settings, workspace: Workspace, home: Point | None
     ) -> MapSnapshot:
         """A copy of the explorer's maps, which another thread may read."""
+        maps = cls.of_model(explorer.model, settings, workspace)
         grid, inside = _grid_over(workspace.area, settings.grid_size)
-        model, calibration = explorer.model, Calibration(settings)
+        wanted = np.where(inside, explorer.acquisition(grid.xs, grid.ys), np.nan)
+        layers = {**maps.layers, "acquisition": wanted}
+        layers = {name: layers[name] for name in LAYERS if name in layers}
+        statistics = {**maps.statistics, "curiosity": explorer.curiosity}
+        if best := explorer.best():
+            best = real_best(best, Calibration(settings))
+            x, y = best.point.tolist()
+            statistics.update(best_x=x, best_y=y, best_value=best.value, best_std=best.std)
+            statistics.update(best_radius=best.radius)
+        if floor := Floor.of(explorer.model, workspace.area):
+            unseen = floor.unseen()
+            statistics.update(floor_area=unseen.floor, unseen_floor_area=unseen.area)
+            statistics.update(frontiers=len(explorer.frontiers))
+        return replace(maps, layers=layers, statistics=statistics, best=best, home=home)
+
+    @classmethod
+    def of_model(cls, model: FieldModel, settings: Settings, workspace: Workspace) -> MapSnapshot:
+        """The maps that need no planner, which are all that a channel has."""
+        grid, inside = _grid_over(workspace.area, settings.grid_size)
+        calibration = Calibration(settings)
         mean, variance = calibration.real(*model.predict_grid(grid.xs, grid.ys))
-        values = [mean, variance, explorer.acquisition(grid.xs, grid.ys)]
-        answer = None
+        values, answer = {"mean": mean, "variance": variance}, None
         # Without a reading, the prior's scale is arbitrary.
         if model.readings and (chance := exceedance(model, settings, grid)) is not None:
-            values.append(chance)
+            values["exceedance"] = chance
             answer = Answer.of(model, settings, workspace.area)
-        layers = {name: np.where(inside, layer, np.nan) for name, layer in zip(LAYERS, values)}
+        layers = {name: np.where(inside, layer, np.nan) for name, layer in values.items()}
         anomalies = real_anomalies(model, calibration)
         statistics = {
             "mapped_readings": model.readings,
@@ -83,22 +102,12 @@ class MapSnapshot:
             "anomalies": len(anomalies),
             "length_scale": float(model.hyperparameters.length_scale),
             "noise": float(model.hyperparameters.noise),
-            "curiosity": explorer.curiosity,
         }
-        if best := explorer.best():
-            best = real_best(best, calibration)
-            x, y = best.point.tolist()
-            statistics.update(best_x=x, best_y=y, best_value=best.value, best_std=best.std)
-            statistics.update(best_radius=best.radius)
         if answer:
             found, (low, high) = answer.excursion.area, answer.excursion.interval
             statistics.update(threshold=answer.threshold, threshold_area=found)
             statistics.update(threshold_area_low=low, threshold_area_high=high)
-        if floor := Floor.of(model, workspace.area):
-            unseen = floor.unseen()
-            statistics.update(floor_area=unseen.floor, unseen_floor_area=unseen.area)
-            statistics.update(frontiers=len(explorer.frontiers))
-        return cls(workspace, grid, layers, statistics, best, home, anomalies, answer)
+        return cls(workspace, grid, layers, statistics, None, None, anomalies, answer)
 
 
 def exceedance(model: FieldModel, settings: Settings, grid: MapGrid) -> Floats | None:

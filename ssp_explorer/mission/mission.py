@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
@@ -17,25 +17,26 @@ from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.geodesy import Datum, same_place
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.channel_samples import ChannelSamples
 from ssp_explorer.mission.forecast import Forecast, forecast
 from ssp_explorer.mission.futures import Logger, result_of
-from ssp_explorer.mission.limits import Limits
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.navigator import Navigator
 from ssp_explorer.mission.plans import Plan, PlanRequest
 from ssp_explorer.mission.preview import Question, request_on_resuming
 from ssp_explorer.mission.progress import Progress
-from ssp_explorer.mission.record import describe
+from ssp_explorer.mission.record import describe, with_channels
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.sampling import SampleService
 from ssp_explorer.mission.state_machine import State, StateMachine
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.mission.workspaces import Workspaces, drivable_area
 from ssp_explorer.planning import routes
-from ssp_explorer.readings import Readings
+from ssp_explorer.readings import NO_READINGS, Readings
 from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.run import SavedRun
 from ssp_explorer.settings import SettingError, Settings
+from ssp_explorer.settings.channels import Channel
 
 HAND_OVER_EVERY = 1.0  # seconds of readings that wait here, and that a kill may therefore lose
 
@@ -51,7 +52,7 @@ class Mission:
 
     The mission goes on from `saved`, if that is given, and is kept in `storage`, if there is one.
     `launched` holds the settings that the user gave at the start. `wake` is called, from any
-    thread, when a `step` would find news.
+    thread, when a `step` would find news. `channels` are the sensors beside the main one.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class Mission:
         *,
         saved: SavedRun | None = None,
         launched: Mapping[str, Any] | None = None,
+        channels: Sequence[Channel] = (),
         sample_service: SampleService | None = None,
         wake: Callable[[], None] = lambda: None,
         logger: Logger = _LOGGER,
@@ -72,6 +74,8 @@ class Mission:
         self._launched, self._sample_service = dict(launched or {}), sample_service
         self._geo_area = drivable_area(settings)
         self._pending: list[Readings] = []
+        self._channels, self._channel_samples = channels, ChannelSamples()
+        self._pending_others: list[Readings] = []  # of those channels
         self._position: Point | None = None  # the last that was known
         self._resetting = False
         self._begin(saved or SavedRun())
@@ -91,20 +95,26 @@ class Mission:
             self.settings, self.progress, self._plan, self._navigator, self._sample_service
         )
         self._workspaces = Workspaces(self._geo_area, saved.record, self.backend.free_space)
-        self._record = saved.record
+        self._record = with_channels(saved.record, self._channels)
         self._datum = Datum(*datum) if (datum := saved.record.get("datum")) else None
         self._datum_checked = self._datum_doubted = False
         self._exported = self.state_machine.state is State.FINISHED
         self._orders, self._hand_over_at = self._current_orders(), -math.inf
-        self.backend.begin(saved.state, saved.blind)
+        self.backend.begin(saved.state, saved.blind, self._channels)
         if self.storage:
             self.storage.begin(replace(saved, record=self._describe()), self._logger)
 
-    def step(self, robot: RobotState, readings: Readings) -> None:
-        """Take in the readings since the last call, and advance to `robot.now`."""
+    def step(self, robot: RobotState, readings: Readings, others: Readings = NO_READINGS) -> None:
+        """Take in the readings since the last call, and advance to `robot.now`.
+
+        `readings` are the main sensor's, and `others` the valid ones of the channels.
+        """
         if self._in_the_saved_frame(robot):
             readings = self.state_machine.sampler.take(self.settings, readings)
             self._pending.append(readings)
+            if self._channels and self.settings.samples:
+                others = self._channel_samples.take(robot.now, readings, others)
+            self._pending_others.append(others)
             self._has_readings = self._has_readings or bool(readings.valid.any())
         self.workspace = self._workspaces.choose(self.settings, robot)
         before, self._position = self.state_machine.state, robot.position or self._position
@@ -225,9 +235,11 @@ class Mission:
     def _hand_over(self) -> None:
         """Give the waiting readings to the model and to the disk, and the record with them."""
         readings, self._pending = Readings.concatenate(self._pending), []
+        others, self._pending_others = Readings.concatenate(self._pending_others), []
         self.backend.observe(readings)
+        self.backend.observe_channels(others)
         if self.storage:
-            self.storage.append(readings, self._describe())
+            self.storage.append(Readings.concatenate([readings, others]), self._describe())
         self._orders = self._current_orders()
         self._hand_over_at = time.monotonic() + HAND_OVER_EVERY
 

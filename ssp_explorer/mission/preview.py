@@ -24,8 +24,10 @@ copyreg.pickle(PreparedGeometry, lambda prepared: (prep, (prepared.context,)))
 
 
 def understudy(explorer: Explorer) -> Explorer:
-    """A planner in the same state, whose plans leave the first as it is. They share the model."""
-    return copy.deepcopy(explorer, {id(explorer.model): explorer.model})
+    """A planner in the same state, whose plans leave the first as it is. They share the models."""
+    return copy.deepcopy(
+        explorer, {id(each): each for each in (explorer.model, *explorer.channels)}
+    )
 
 
 def request_on_resuming(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +11,7 @@ from ssp_explorer.geometry.workspace import AreaSource, Workspace
 from ssp_explorer.mission.progress import Progress
 from ssp_explorer.saved.journal import Record
 from ssp_explorer.settings import Settings
+from ssp_explorer.settings.channels import Channel
 
 # The settings that belong to a mission, and so come back when it is resumed.
 KEPT = (
@@ -18,7 +19,7 @@ KEPT = (
     *("budget", "target_uncertainty", "time_limit", "min_battery", "max_leg"),
     *("threshold", "samples", "turning_radius"),
     *("resolution", "encoder", "measurement_field", "units"),
-    *("valid_range", "sensor_delay", "sensor_response"),
+    *("valid_range", "sensor_delay", "sensor_response", "channels"),
 )
 
 
@@ -34,6 +35,16 @@ def kept_values(settings: Settings, names: Collection[str] = KEPT) -> dict[str, 
     """Those of the named settings that a mission keeps, as JSON holds them."""
     values = {name: getattr(settings, name) for name in KEPT if name in names}
     return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+
+def with_channels(record: Record, channels: Sequence[Channel]) -> Record:
+    """The record with the channels' names, each at its number, and their own settings."""
+    if not channels:
+        return record
+    names = dict(enumerate(record["channels"])) | {each.number: each.name for each in channels}
+    own = record.get("channel_settings", {}) | {each.name: each.own for each in channels}
+    listed = [names.get(number, "") for number in range(max(names) + 1)]  # A reset may leave gaps.
+    return {**record, "channels": listed, "channel_settings": own}
 
 
 def describe(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ssp_explorer.model import FieldModel
 from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.run import SavedRun, read_run
 from ssp_explorer.settings import Settings
+from ssp_explorer.settings.channels import Channel, given_for, settings_for
 
 
 def resume(
@@ -44,6 +45,27 @@ def resume(
     listed = "".join(f"; keeping {k} {value!r}" for k, value in kept.items() if value != before[k])
     logger.info(f"resumed after {Progress.from_record(run.record).travelled:.1f} m{listed}")
     return run, resumed
+
+
+def resume_channels(
+    path: Path, saved: SavedRun | None, settings: Settings, given: Mapping[str, Any]
+) -> list[Channel]:
+    """The channels, under their saved settings and those `given`. Raises `StateError`."""
+    run, channels = saved or SavedRun(), []
+    names = run.record["channels"]
+    names = [*names, *(name for name in settings.channels if name not in names)]
+    for name in settings.channels:
+        kept = run.record.get("channel_settings", {}).get(name, {})
+        channel = settings_for(name, settings, kept | given_for(name, given))
+        try:
+            if kept and (before := run.of_channel(name)).state.has_readings:
+                _check(before, channel)
+        except (LookupError, TypeError) as error:
+            raise StateError(path, f"its channel {name} is damaged ({error!r})") from None
+        except ValueError as error:
+            raise StateError(path, f"for the channel {name}, {error}") from None
+        channels.append(Channel(name, names.index(name), channel))
+    return channels
 
 
 def saved_settings(record: Record, settings: Settings, given: Collection[str]) -> dict[str, Any]:

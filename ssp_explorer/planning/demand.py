@@ -56,8 +56,15 @@ class Demand:
             # Track that is out of date, or behind a wall, counts as being as far off as it seems.
             gaps = np.maximum(gaps, _gaps_at(model.hyperparameters, variance / roughness, spacing))
         power = objective.power
-        sharper = roughness * (roughness / np.median(roughness)).clip(1 / CONTRAST, CONTRAST)
-        weights = objective.loss(mean, variance) * (sharper / variance) ** power
+        weights = objective.loss(mean, variance) * (_sharper(roughness) / variance) ** power
+        others = [
+            each for each in track.channels if track.covered(side, each) > LEARNED_AFTER * side
+        ]
+        if others and objective.curiosity == 1:
+            gap = max(float(np.median(gaps)), spacing / 2)
+            weights, shared = _for_all([model, *others], places, gap, side)
+            stretched = replace(demand, gaps=blank, kernel=shared).after(read).gaps
+            gaps, kernel = stretched * np.maximum(gaps / demand.gaps.clip(1e-9), 1), shared
         demand = cls(places, weights * track.promising(places), gaps, kernel, spacing, power)
         return demand.after(track.unread(spacing / 2))
 
@@ -111,6 +118,33 @@ class Demand:
     def _floor(self) -> float:
         """A place stands for a patch, so a track through it does not remove all of its variance."""
         return float(_left_by(self.kernel, np.array(self.spacing / 2)))
+
+
+def _sharper(roughness: Floats) -> Floats:
+    return np.asarray(roughness * (roughness / np.median(roughness)).clip(1 / CONTRAST, CONTRAST))
+
+
+def _for_all(
+    models: list[FieldModel], places: Floats, gap: float, side: float
+) -> tuple[Floats, Hyperparameters]:
+    """The weights and the one kernel that stand for several quantities, `gap` from the track.
+
+    Each one's loss is its squared error over the variance of its readings, so its units do not
+    matter, and one that is smooth, constant or mere noise has little say.
+    """
+    losses, kernels = [], []
+    for model in models:
+        learned = model.hyperparameters
+        kernels.append(kernel := _for_planning(learned, side))
+        low, high = model.span
+        signal = (high > low) * learned.variance / (learned.variance + learned.reading_variance)
+        roughness = model.roughness(places).astype(np.float32).astype(float)
+        losses.append((signal * _left_by(kernel, np.array(gap)) + 1e-12) * _sharper(roughness))
+    says = np.sum(losses, axis=1) / np.sum(losses)
+    along, across = (says @ [kernel.stretch for kernel in kernels]).tolist()
+    length_scale = float(np.exp(says @ np.log([kernel.length_scale for kernel in kernels])))
+    shared = replace(kernels[says.argmax()], stretch=(along, across), length_scale=length_scale)
+    return np.sum(losses, axis=0) / np.sum(losses), shared
 
 
 def _left_by(kernel: Hyperparameters, gaps: Floats) -> Floats:

@@ -170,6 +170,18 @@ class Explorer:
             as_points(route, "a route").copy() for route in planned if np.size(route)
         ]
 
+    @property
+    def channels(self) -> tuple[FieldModel, ...]:
+        """The models that `set_channels` was given."""
+        return self._track.channels
+
+    def set_channels(self, models: Sequence[FieldModel]) -> None:
+        """Have mapping serve these other quantities too, each in its own scale.
+
+        They must be read along the same track, and the caller keeps them up to date.
+        """
+        self._track.channels = tuple(models)
+
     def observe(
         self,
         points: ArrayLike,

@@ -23,6 +23,7 @@ class Track:
         self.driven: Floats = np.empty((0, 2))  # its latest corners; coarse cells may not show them
         self.last_stretch: Floats = np.empty((0, 2))  # those since the decision before
         self.peers: list[Floats] = []  # the routes that other robots are about to drive
+        self.channels: tuple[FieldModel, ...] = ()  # of other quantities that are read along it
 
     def extend(self, stretch: Floats, length: float) -> None:
         """The robot has driven those (k, 2) corners, and that many metres in all."""
@@ -34,9 +35,9 @@ class Track:
         posts = np.arange(0, routes.length_of(self.driven) - metres, spacing)
         return routes.points_at(self.driven, posts[-CORNERS:])
 
-    def covered(self, side: float) -> float:
+    def covered(self, side: float, channel: FieldModel | None = None) -> float:
         """About how many metres of track have readings, whoever drove them."""
-        return len(self._model.visited(side / CELLS)) * side / CELLS * np.pi / 4
+        return len((channel or self._model).visited(side / CELLS)) * side / CELLS * np.pi / 4
 
     def note_blind(self, points: Floats) -> None:
         """Remember (n, 2) places without a value, so that they are not sought out for ever."""

@@ -43,14 +43,16 @@ def state_file(path: Path) -> Path | None:
     return path if path.is_file() and (path.suffix == ".npz" or is_zipfile(path)) else None
 
 
-def open_run(path: Path, given: Mapping[str, object]) -> Input:
+def open_run(path: Path, given: Mapping[str, object], channel: str = "") -> Input:
     """The run's readings, its settings under those `given`, and the model that the node made.
 
     There is no model if the readings must be fitted anew: if the run had no area, or if the given
-    settings concern the area, the model or the sensor.
+    settings concern the area, the model or the sensor. `channel` names another than the main one.
     """
     try:
         run = read_run(path)
+        run = run.of_channel(channel) if channel else run
+        number = run.record["channels"].index(channel)
         saved, costmap = _settings(run.record, {}), restored_costmap(run.state.model or {})
     except (LookupError, TypeError) as error:
         raise ValueError(f"cannot use '{path}' as a saved run: it is damaged ({error!r})") from None
@@ -58,8 +60,10 @@ def open_run(path: Path, given: Mapping[str, object]) -> Input:
         raise ValueError(f"cannot use '{path}' as a saved run: {error}") from None
     settings, refit = _settings(run.record, given), not saved.area or given.keys() - _PRESENTATION
     datum = Datum(*settings.datum) if settings.datum else None
-    source = Source(iter(()), "the node's saved run", "value", datum=datum, as_recorded=True)
-    source.batches = _logged(run, log.log_path(path), source, required=bool(refit))
+    source = Source(
+        iter(()), "the node's saved run", channel or "value", datum=datum, as_recorded=True
+    )
+    source.batches = _logged(run, log.log_path(path), source, number, required=bool(refit))
     if changes_calibration(saved, settings):
         source.batches = recalibrate(source.batches, saved, settings, source.dropped)
     if refit:
@@ -80,7 +84,7 @@ def _settings(record: Record, given: Mapping[str, object]) -> Settings:
 
 
 def _logged(
-    run: SavedRun, path: Path, source: Source, *, required: bool
+    run: SavedRun, path: Path, source: Source, channel: int, *, required: bool
 ) -> Iterator[tuple[Readings, float]]:
     """The run's readings as its model took them. What is wanting is told in the description.
 
@@ -90,7 +94,7 @@ def _logged(
     by_terms, count = Calibration(Settings.from_mapping(run.record["terms"])), 0
     try:
         if path.exists() and path not in run.foreign:
-            for readings, fraction in log.read(path):
+            for readings, fraction in log.read(path, channel=channel):
                 if not readings.valid.all():  # Version 1 logged only the raw values.
                     calibrated = by_terms.process(readings.time, readings.raw)[1]
                     value = np.where(readings.valid, readings.value, calibrated)

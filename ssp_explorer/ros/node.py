@@ -13,21 +13,29 @@ from ssp_explorer.mission.backend import Backend
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.mission import Mission
 from ssp_explorer.mission.record import kept_values
-from ssp_explorer.mission.resuming import resume
+from ssp_explorer.mission.resuming import resume, resume_channels
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.run_files import RunFiles
 from ssp_explorer.mission.state_machine import State
 from ssp_explorer.mission.storage import Storage
+from ssp_explorer.readings import Readings
 from ssp_explorer.ros import services
+from ssp_explorer.ros.inputs.channel import ChannelInput
 from ssp_explorer.ros.inputs.drawing import Drawing
 from ssp_explorer.ros.inputs.robot import Inputs
 from ssp_explorer.ros.inputs.sample_service import TriggerService
 from ssp_explorer.ros.navigators import make_navigator
 from ssp_explorer.ros.outputs import outlook
+from ssp_explorer.ros.outputs.channel import ChannelTopics
 from ssp_explorer.ros.outputs.diagnostics import Diagnostics
 from ssp_explorer.ros.outputs.drawing_markers import DrawingView
 from ssp_explorer.ros.outputs.publishers import MapTopics
-from ssp_explorer.ros.parameters import declare_parameters, given_parameters, set_parameter
+from ssp_explorer.ros.parameters import (
+    declare_channels,
+    declare_parameters,
+    given_parameters,
+    set_parameter,
+)
 from ssp_explorer.settings import Settings
 
 _TICK = 0.1  # seconds
@@ -44,6 +52,8 @@ class ExplorerNode:
         launched = Settings.from_mapping(given)
         files = RunFiles(launched.state_file)
         saved, settings = resume(files.path, launched, given, logger)
+        channels = resume_channels(files.path, saved, settings, given)
+        declare_channels(node, channels, given)
         declare_parameters(node, settings, self._on_change)
 
         wake = node.create_guard_condition(self._tick).trigger
@@ -51,6 +61,8 @@ class ExplorerNode:
         self._navigator = make_navigator(node, settings, wake, inputs)
         self._drawing = Drawing(node, inputs.frames, self._on_area, self._on_zone)
         self._topics = MapTopics(node, settings.global_frame, settings.units)
+        self._channel_inputs = [ChannelInput(node, channel, inputs) for channel in channels]
+        self._channel_topics = [ChannelTopics(node, channel) for channel in channels]
         self._diagnostics = Diagnostics(node)
         self._storage = Storage(files)
         service = settings.sample_service
@@ -61,6 +73,7 @@ class ExplorerNode:
             self._storage,
             saved=saved,
             launched=kept_values(launched, given),
+            channels=channels,
             sample_service=TriggerService(node, service) if service else None,
             wake=wake,
             logger=logger,
@@ -97,7 +110,8 @@ class ExplorerNode:
             mission.state_machine.hold(_STOPPING)
         robot, readings = self._inputs.update(mission.workspace)
         self._drawing.update()
-        mission.step(robot, readings)
+        others = Readings.concatenate(channel.update(robot) for channel in self._channel_inputs)
+        mission.step(robot, readings, others)
         machine, maps = mission.state_machine, mission.maps()
         preview = None if self._stopping else mission.preview(robot)
         published = self._topics.update(
@@ -108,6 +122,8 @@ class ExplorerNode:
             DrawingView.of(self._drawing.sketches, self._drawing.refusal),
             lambda: outlook.legend(mission.forecast(), paused=machine.paused),
         )
+        for topics in self._channel_topics:
+            topics.update(mission.backend.channels.maps.get(topics.name))
         if published or self._diagnostics.due(machine):
             error = bool(self._inputs.error or mission.backend.error or self._storage.error)
             problems, figures = self._problems(robot), self._figures(maps)
@@ -157,6 +173,7 @@ class ExplorerNode:
                 "space: expected x_min, y_min, x_max, y_max, a grid, or an area drawn in RViz"
             )
         finished = mission.state_machine.state is State.FINISHED
+        problems += [text for each in self._channel_inputs for text in each.problems(robot)]
         sampler = mission.state_machine.sampler
         others = () if finished else (self._navigator.problem(), sampler.warning(mission.settings))
         errors = mission.backend.error, self._storage.error
@@ -181,4 +198,6 @@ class ExplorerNode:
             )
         for name, (low, high) in self._topics.ranges.items():
             figures[f"{name}_min"], figures[f"{name}_max"] = low, high
+        for inputs, topics in zip(self._channel_inputs, self._channel_topics):
+            figures.update(inputs.figures() | topics.figures())
         return figures

@@ -65,9 +65,10 @@ def mark(path: Path, offset: int) -> Mark:
         return Mark(offset, zlib.crc32(file.read(offset - start)))
 
 
-def read(path: Path, offset: int = 0) -> Iterator[tuple[Readings, float]]:
+def read(path: Path, offset: int = 0, channel: int | None = 0) -> Iterator[tuple[Readings, float]]:
     """Batches of the readings from `offset` on, each with the fraction of the file read so far.
 
+    They are those of one `channel`, by default the main one, or with None of all.
     In rows from version 1 the value is NaN, as only the raw one was recorded.
     """
     with path.open("rb") as file:
@@ -81,6 +82,8 @@ def read(path: Path, offset: int = 0) -> Iterator[tuple[Readings, float]]:
                 readings = from_rows(rows.reshape(len(lines), COLUMNS))
             except ValueError as error:
                 raise ValueError(f"the log '{path}' is damaged ({error})") from None
+            if channel is not None and (readings.channel != channel).any():
+                readings = readings[readings.channel == channel]
             yield readings, min(file.tell() / size, 1.0)
 
 

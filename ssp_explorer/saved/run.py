@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,19 @@ class SavedRun:
     foreign: tuple[Path, ...] = ()
     resumed: bool = False  # it was read from a file
 
+    def of_channel(self, name: str) -> SavedRun:
+        """The run as if that channel had been its only sensor."""
+        record = self.record
+        if name not in record["channels"][1:]:
+            raise ValueError(f"it has no channel '{name}'")
+        own = record["channel_settings"][name]
+        terms = {key: own.get(key, value) for key, value in record["terms"].items()}
+        terms.pop("log_floor", None)
+        terms |= {"log_floor": own["log_floor"]} if own["log_scale"] else {}
+        settings = {**record["settings"], **own, "objective": "map", "channels": []}
+        state = self.state.channels.get(record["channels"].index(name), MapState())
+        return replace(self, record={**record, "terms": terms, "settings": settings}, state=state)
+
 
 def state_path(path: Path) -> Path:
     """The state file that `path` is, or that the folder `path` holds."""
@@ -47,6 +60,7 @@ def read_run(path: Path) -> SavedRun:
     record, state, logged = read_snapshot(path)
     record, blind = {**_new_record(), **record}, SavedRun().blind
     journal_file, log_file, foreign = journal.journal_path(path), log.log_path(path), []
+    tail: list[Readings] = []
     try:
         if journal_file.exists() and journal.belongs_to(journal_file, record["run"]):
             changes, blind = journal.read(journal_file)
@@ -55,11 +69,10 @@ def read_run(path: Path) -> SavedRun:
             foreign.append(journal_file)
         if logged and log_file.exists():
             if not foreign and log.mark(log_file, logged.offset) == logged:
-                tail = [readings for readings, _ in log.read(log_file, logged.offset)]
-                state = MapState(state.model, Readings.concatenate([state.backlog, *tail]))
+                tail = [readings for readings, _ in log.read(log_file, logged.offset, None)]
             else:
                 foreign.append(log_file)
     except OSError as error:
         raise ValueError(f"'{error.filename}' cannot be read: {error.strerror}") from None
-    state = MapState(state.model, state.timeline().onward(state.backlog))
+    state = state.continued(Readings.concatenate(tail))
     return SavedRun(record, state, blind, tuple(foreign), resumed=True)

@@ -67,6 +67,7 @@ class Synchronizer:
         self._filter = PoseOutlierFilter(settings.max_speed, self._timeout)
         self._localisation = Localisation(settings, frames)
         self._waiting, self._deadlines = NO_READINGS, np.empty(0)
+        self._follows = False
 
     @property
     def pending(self) -> int:
@@ -105,6 +106,12 @@ class Synchronizer:
         if self._odometer:
             self._odometer.add(passed, max_gap == 0)
 
+    def follow(self, leader: Synchronizer) -> None:
+        """Place by the poses that `leader` has now, so that they are filtered and kept once."""
+        self.trajectory, self._localisation = leader.trajectory, leader._localisation
+        self.frame, self.area, self._follows = leader.frame, leader.area, True
+        leader._history = max(leader._history, self._history)
+
     def add_measurements(
         self, time: ArrayLike, raw: ArrayLike, arrival: ArrayLike | None = None
     ) -> None:
@@ -141,10 +148,11 @@ class Synchronizer:
 
     def place(self, now: float = math.inf) -> Readings:
         """Return the readings that can be placed by `now`, and count those that never can be."""
-        if len(poses := self.trajectory.poses):
+        poses = self.trajectory.poses
+        if leads := len(poses) and not self._follows:
             self._localisation.update(self.trajectory)
         readings = self._place_waiting(now) if len(self._waiting) else NO_READINGS
-        if len(poses):
+        if leads:
             oldest = poses.time[-1] - self._history
             self.trajectory.forget(oldest)
             self._localisation.trajectory.forget(oldest)
@@ -176,6 +184,10 @@ class Synchronizer:
     def restart(self) -> None:
         """Forget all that has a time, as the clock has jumped."""
         self.forget_poses()
+        self.drop_waiting()
+
+    def drop_waiting(self) -> None:
+        """Give up the measurements that wait for their poses, and begin a new stream."""
         self.unplaced += self.pending
         self._waiting, self._deadlines = NO_READINGS, np.empty(0)
         self._calibration = Calibration(self._settings)

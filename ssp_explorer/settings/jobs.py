@@ -7,7 +7,8 @@ JOBS: dict[str, list[str]] = {
         "What to look for": "objective threshold curiosity minimize",
         "When to stop": "budget time_limit samples min_battery target_uncertainty return_home",
         "Reading the sensor": (
-            "measurement_field units valid_range sensor_timeout sample_service sample_timeout"
+            "measurement_field units valid_range sensor_timeout sample_service sample_timeout "
+            "channels"
         ),
         "Calibrating the sensor": (
             "sensor_scale sensor_exponent sensor_offset sensor_delay sensor_response "

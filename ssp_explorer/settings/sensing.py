@@ -53,6 +53,12 @@ class SensingSettings(Group):
         "Standard sensor messages need none. It can be changed until the map holds a reading.",
         live=True,
     )
+    channels: tuple[str, ...] = setting(
+        (),
+        "Further sensors to map. A channel humidity reads the topic humidity, publishes "
+        "~/humidity/mean and so on, and takes humidity.units and the other sensor settings.",
+        kind="names",
+    )
     valid_range: tuple[float, ...] = setting(
         (), "The lowest and highest valid number in a message. If empty, any finite one is valid."
     )

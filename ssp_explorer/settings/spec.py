@@ -22,7 +22,7 @@ class SettingError(ValueError):
     """A setting has a value that cannot be used."""
 
     def __init__(self, name: str, expected: str, value: object) -> None:
-        self.name = name
+        self.name, self.expected, self.value = name, expected, value
         self.problem = f"expected {expected}, got {value!r}"
         super().__init__(f"parameter '{name}': {self.problem}")
 
@@ -145,11 +145,23 @@ def _to_zones(value: Any) -> str:
     return "; ".join(", ".join(map(repr, zone)) for zone in map(to_floats, value) if zone)
 
 
+def _to_names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):
+        value = re.findall(r"[^][,'\"\s]+", value)
+    names = tuple(name for name in map(_to_text, value) if name)
+    # Each becomes part of a topic's name and of a folder's.
+    sound = all(re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name) for name in names)
+    if not sound or len({name.lower() for name in names}) < len(names):
+        raise ValueError
+    return names
+
+
 _KINDS: dict[type | str, tuple[str, Any]] = {
     float: ("a number", _to_float),
     int: ("an integer", _to_int),
     bool: ("true or false", _to_bool),
     str: ("text", _to_text),
     tuple: ("a list of numbers", to_floats),
+    "names": ("a list of distinct names, of letters, digits and underscores", _to_names),
     "zones": ("lists of numbers, separated by semicolons", _to_zones),
 }

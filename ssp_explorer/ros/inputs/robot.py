@@ -21,16 +21,14 @@ from ssp_explorer.ros.inputs.autopilot import BATTERY, Autopilot
 from ssp_explorer.ros.inputs.costmaps import Costmaps
 from ssp_explorer.ros.inputs.frames import TfFrames
 from ssp_explorer.ros.inputs.georeference import Georeference
-from ssp_explorer.ros.inputs.topics import SENSOR_QOS, Topic, seconds
+from ssp_explorer.ros.inputs.sensor import Sensor
+from ssp_explorer.ros.inputs.topics import SENSOR_QOS, seconds
 from ssp_explorer.ros.inputs.tracker import Tracker
 from ssp_explorer.sensing.battery import Battery
-from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.sensing.clock import SLEW, jumped
-from ssp_explorer.sensing.messages import Reader, make_reader, stamp_of
 from ssp_explorer.sensing.odometer import Odometer
 from ssp_explorer.sensing.synchronizer import Synchronizer, history
-from ssp_explorer.settings import SettingError, Settings
-from ssp_explorer.settings.field_path import FieldError
+from ssp_explorer.settings import Settings
 
 _BATTERY_WITHIN = 5.0  # seconds from finding its publisher, in which no goal is sent without it
 
@@ -51,20 +49,15 @@ class Inputs:
         self.frames = TfFrames(node, settings.global_frame, history(settings))
         self._odometer = Odometer(warm_up=bool(settings.max_speed))
         self.synchronizer = Synchronizer(settings, self.frames, odometer=self._odometer)
-        self._received: list[tuple[float, float, float]] = []  # stamps, numbers and arrivals
         self._height = 0.0
         self.costmaps = Costmaps(node, self.frames)
         self._tracker = Tracker(
-            node, settings, self._now, self.frames, self._earth, self.synchronizer, self.autopilot
+            node, settings, self.now, self.frames, self._earth, self.synchronizer, self.autopilot
         )
-        self._sensor = Topic(node, "measurement", self._now, self._on_reading)
+        self._sensor = Sensor(node, "measurement", self.now, settings.measurement_field)
         self._battery = Battery()
         battery = self.autopilot.name(BATTERY) if self.autopilot else "battery_state"
         self._battery_topic = node.resolve_topic_name(battery)
-        self._field = settings.measurement_field
-        self._field_error: str | None = None
-        self._reader: Reader | None = None
-        self._header_frame = ""
         self._last_placed = self._last_blind = -math.inf
         self._first_blind = math.inf  # when the first invalid reading was placed
         self._battery_found = math.inf  # when its publisher was, on a steady clock
@@ -76,12 +69,17 @@ class Inputs:
     @property
     def error(self) -> str | None:
         """Why a topic cannot be read at all."""
-        return self._sensor.error or self._field_error or self._tracker.topic.error
+        return self._sensor.error or self._tracker.topic.error
 
     @property
     def settings(self) -> Settings:
         """The settings that are in force."""
         return self._settings
+
+    @property
+    def bodies(self) -> list[str]:
+        """The frames in tf on which a sensor can be mounted."""
+        return self._tracker.bodies
 
     def height(self) -> float:
         """The robot's z in the global frame."""
@@ -90,8 +88,8 @@ class Inputs:
     def configure(self, settings: Settings) -> None:
         """Take the settings that may change while the node runs."""
         before, self._settings = self._settings, settings
-        if settings.measurement_field != self._field:
-            self._field, self._reader = settings.measurement_field, None
+        if settings.measurement_field != before.measurement_field:
+            self._sensor.read_field(settings.measurement_field)
             self._drop_waiting()  # Readings of the old field may still wait for their poses.
         elif settings.samples and not before.samples:
             self._drop_waiting()
@@ -103,19 +101,24 @@ class Inputs:
         A given area tells whether a pose is absurdly far away.
         """
         synchronizer = self.synchronizer
-        self._now()  # a jump of the clock must clear what is old before anything new is taken in
+        self.now()  # a jump of the clock must clear what is old before anything new is taken in
         self.frames.update()
-        self._sensor.update()
+        self._sensor.topic.update()
         self._earth.update()
         if self.autopilot:
             self.autopilot.update()
-        self._tracker.update(self._now(), self._header_frame)
-        now = self._now()
+        self._tracker.update(self.now(), self._sensor.frame)
+        now = self.now()
         self.costmaps.update()
         self._charges.collect()
         given = workspace is not None and workspace.source is AreaSource.GIVEN
         synchronizer.area = workspace.area if workspace and given else None
-        readings = self._spot_readings(now) if self._settings.samples else self._placed(now)
+        if self._settings.samples:
+            synchronizer.place(now)  # It still follows the robot.
+            readings = self._sensor.spot_readings(self._settings)
+        else:
+            synchronizer.add_measurements(*self._sensor.take())
+            readings = synchronizer.place(now)
         live, valid = self._sensor_health(now, readings)
         position = self._position(now)
         heading, sensor_offset = self._attitude() if position else (None, (0.0, 0.0))
@@ -161,23 +164,15 @@ class Inputs:
             self._earth.problem(),
             self._tracker.problem(robot.now) if robot.position is None else None,
             self._tracker.warning(),
-            self._sensor_problem(robot),
+            self._sensor.problem(
+                self._settings,
+                self.synchronizer,
+                robot.now,
+                valid=robot.sensor_valid,
+                located=robot.position is not None,
+            ),
         )
         return [problem for problem in found if problem] + self.costmaps.problems()
-
-    def _placed(self, now: float) -> Readings:
-        if self._received:
-            self.synchronizer.add_measurements(*np.array(self._received).T)
-            self._received.clear()
-        return self.synchronizer.place(now)
-
-    def _spot_readings(self, now: float) -> Readings:
-        """All that has arrived, however old its stamps are."""
-        _, raw, arrival = np.reshape(self._received, (-1, 3)).T
-        self._received.clear()
-        self.synchronizer.place(now)  # It still follows the robot.
-        calibration, nowhere = Calibration(self._settings), np.full((len(raw), 2), np.nan)
-        return Readings.of(arrival, nowhere, calibration.modelled(calibration.convert(raw)), raw)
 
     def _attitude(self) -> tuple[float | None, Point]:
         """The robot's heading, and the way from it to its sensor, in the global frame."""
@@ -208,32 +203,12 @@ class Inputs:
         valid = now - min(self.synchronizer.last_valid, self._last_placed) <= timeout
         # A sensor that begins with invalid readings is given as long to warm up.
         warm = self._last_placed > -math.inf or now - self._first_blind >= timeout
-        blind = warm and now - min(self._sensor.last_received, self._last_blind) <= timeout
+        blind = warm and now - min(self._sensor.topic.last_received, self._last_blind) <= timeout
         return valid or blind, valid
 
     def _drop_waiting(self) -> None:
-        self.synchronizer.unplaced += len(self._received)
-        self._received.clear()
+        self.synchronizer.unplaced += self._sensor.take().shape[1]
         self.synchronizer.restart()
-
-    def _sensor_problem(self, robot: RobotState) -> str | None:
-        settings, name = self._settings, self._sensor.name
-        if self._field_error:
-            return self._field_error
-        if settings.samples:  # Silence is no fault, and the mission judges each reading.
-            return self._sensor.error
-        if robot.sensor_valid:
-            highest = self.synchronizer.highest
-            if settings.log_scale and highest != 0 and highest <= settings.log_floor:
-                return f"no reading on {name} has been above log_floor: check it and sensor_scale"
-            return None
-        if silence := self._sensor.silence(robot.now, settings.sensor_timeout):
-            return silence
-        if robot.now - self.synchronizer.last_valid > settings.sensor_timeout:
-            return f"{name} carries only NaN, infinite or out-of-range readings"
-        if robot.position is not None:
-            return f"no pose matches the stamps on {name}: check the sensor's clock"
-        return None
 
     def _battery_awaited(self) -> bool:
         """Whether a battery has a publisher, whose first message may still be on its way."""
@@ -249,25 +224,14 @@ class Inputs:
         if self.autopilot:
             self.autopilot.hear(BATTERY)
 
-    def _on_reading(self, now: float, message: Any) -> None:
-        if self._reader is None:
-            try:
-                self._reader = make_reader(self._sensor.type_name, message, self._field)
-            except FieldError as error:
-                self._field_error = str(SettingError("measurement_field", str(error), self._field))
-                return
-            self._field_error = None
-        self._header_frame = getattr(getattr(message, "header", None), "frame_id", "")
-        self._received.append((stamp_of(message) or now, self._reader(message), now))
-
-    def _now(self) -> float:
+    def now(self) -> float:
         """The node's time. Whoever first sees that it has jumped clears what is dated."""
         now, steady = seconds(self._node), time.monotonic()
         (before, then), self._clocks = self._clocks or (now, steady), (now, steady)
         if jumped(now - before, steady - then, SLEW):
             self._clock_jumped = True
             self._clock_jumps += before > 0  # Simulated time is zero until /clock is received.
-            self._sensor.last_received = self._last_placed = self._last_blind = -math.inf
+            self._sensor.topic.last_received = self._last_placed = self._last_blind = -math.inf
             self._first_blind = math.inf
             self.frames.clear()
             self._tracker.restart()

@@ -62,8 +62,7 @@ class Tracker:
         # Staying with tf while it lasts suits AMCL, whose poses stop whenever the robot does.
         if settings.robot_frame or self._from_tf or (silent and expected):
             self._follow_tf(now)
-        bodies = [] if self.headless else [self._body] if self._body else self._bases
-        mounted = self._synchronizer.find_mount(bodies, header_frame)
+        mounted = self._synchronizer.find_mount(self.bodies, header_frame)
         tracked = len(self._synchronizer.trajectory.poses) > 0
         self._unmounted = bool(settings.sensor_frame) and tracked and not mounted
 
@@ -120,6 +119,11 @@ class Tracker:
             f"sensor_frame is '{self._settings.sensor_frame}', but {cause}: "
             "readings are placed at the robot's position"
         )
+
+    @property
+    def bodies(self) -> list[str]:
+        """The frames that the poses may be of, on which a sensor can be mounted."""
+        return [] if self.headless else [self._body] if self._body else self._bases
 
     @property
     def headless(self) -> bool:

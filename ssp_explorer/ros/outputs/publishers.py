@@ -33,7 +33,7 @@ from ssp_explorer.ros.outputs.markers import map_markers
 from ssp_explorer.ros.poses import pose_message
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_REPEAT_EVERY = 2.0  # seconds; RViz subscribes volatile by default and misses latched messages
+REPEAT_EVERY = 2.0  # seconds; RViz subscribes volatile by default and misses latched messages
 
 
 def _header(node: Node, frame: str) -> Header:
@@ -114,26 +114,60 @@ class MaskTopics:
             self._publisher.publish(grid_message(header, *self._mask.draw()))
 
 
+class GridTopics:
+    """One sensor's `layers`, with their scale and the cloud, as topics that begin with `prefix`."""
+
+    def __init__(self, node: Node, frame: str, prefix: str, layers: Sequence[str]) -> None:
+        self.ranges: dict[str, tuple[float, float]] = {}  # of each layer as last published
+        self._node, self._frame = node, frame
+        kinds: dict[str, Any] = dict.fromkeys(layers, OccupancyGrid)
+        kinds.update(scale=DiagnosticArray, cloud=PointCloud2)
+        self._publishers = {
+            name: advertise(node, kind, prefix + name, LATCHED) for name, kind in kinds.items()
+        }
+        self._cloud_wanted = False
+
+    def publish(self, maps: MapSnapshot) -> None:
+        """Publish all of them with one stamp."""
+        header = _header(self._node, self._frame)
+        # A layer that has gone is blanked, or its last grid would stay latched and on show.
+        blank = np.full((maps.grid.height, maps.grid.width), np.nan)
+        layers = dict.fromkeys(self.ranges, blank) | maps.layers
+        ranges = {name: _range(name, values) for name, values in layers.items()}
+        self.ranges = {name: ranges[name] for name in maps.layers}
+        self._publishers["scale"].publish(encode_scale(header, ranges))
+        for name, values in layers.items():
+            levels = to_levels(np.append(ranges[name], values))[2:].reshape(values.shape)
+            self._publishers[name].publish(grid_message(header, maps.grid, levels))
+        # Once begun it goes on, or the next listener would be handed an old cloud.
+        self._cloud_wanted |= self._publishers["cloud"].get_subscription_count() > 0
+        if self._cloud_wanted:
+            self._publishers["cloud"].publish(encode_cloud(header, maps))
+
+
 class MapTopics:
     """Publishes the maps and the route when they change, and repeats them when they do not."""
 
     def __init__(self, node: Node, frame: str, units: str) -> None:
-        self.ranges: dict[str, tuple[float, float]] = {}  # of each layer as last published
+        self._grids = GridTopics(node, frame, "~/", LAYERS)
         self._node = node
         self._frame = frame
         self._units = units
-        kinds: dict[str, Any] = dict.fromkeys(LAYERS, OccupancyGrid)
-        kinds.update(scale=DiagnosticArray, markers=MarkerArray, plan=Path, cloud=PointCloud2)
+        kinds: dict[str, Any] = {"markers": MarkerArray, "plan": Path}
         self._publishers = {
             name: advertise(node, kind, f"~/{name}", LATCHED) for name, kind in kinds.items()
         }
         self._mask = MaskTopics(node, frame)
-        self._cloud_wanted = False
         self._maps: MapSnapshot | None = None
         self._route: tuple[Point, ...] = ()
         self._finish_reason: str | None = None
         self._drawing = DrawingView()
         self._published = -math.inf
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The ends of each layer's scale, as last published."""
+        return self._grids.ranges
 
     def update(
         self,
@@ -149,33 +183,17 @@ class MapTopics:
         `outlook` gives the legend's lines about progress.
         """
         news = maps is not self._maps or finish_reason != self._finish_reason
-        due = news or time.monotonic() - self._published >= _REPEAT_EVERY
+        due = news or time.monotonic() - self._published >= REPEAT_EVERY
         if maps:
             self._mask.update(maps, position, finish_reason is not None)
         if due:
             self._maps, self._finish_reason, self._published = maps, finish_reason, time.monotonic()
             if maps:
-                self._publish_maps(maps)
+                self._grids.publish(maps)
         if due or route != self._route or drawing != self._drawing:
             self._route, self._drawing = route, drawing
             self._publish_route(position or (0.0, 0.0), outlook())
         return due
-
-    def _publish_maps(self, maps: MapSnapshot) -> None:
-        header = _header(self._node, self._frame)
-        # A layer that has gone is blanked, or its last grid would stay latched and on show.
-        blank = np.full((maps.grid.height, maps.grid.width), np.nan)
-        layers = dict.fromkeys(self.ranges, blank) | maps.layers
-        ranges = {name: _range(name, values) for name, values in layers.items()}
-        self.ranges = {name: ranges[name] for name in maps.layers}
-        self._publishers["scale"].publish(encode_scale(header, ranges))
-        for name, values in layers.items():
-            levels = to_levels(np.append(ranges[name], values))[2:].reshape(values.shape)
-            self._publishers[name].publish(grid_message(header, maps.grid, levels))
-        # Once begun it goes on, or the next listener would be handed an old cloud.
-        self._cloud_wanted |= self._publishers["cloud"].get_subscription_count() > 0
-        if self._cloud_wanted:
-            self._publishers["cloud"].publish(encode_cloud(header, maps))
 
     def _publish_route(self, position: Point, outlook: Sequence[str]) -> None:
         header, route = _header(self._node, self._frame), self._route
