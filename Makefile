@@ -2,7 +2,7 @@
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
 # Test processes. ROS tests mostly wait, so there are more than two even on two cores.
-JOBS := 4
+JOBS := 5
 # ROS installations register pytest plugins of their own, which break with other pytest versions.
 # Without a bytecode cache, every node that a test starts would compile scipy again.
 PYTEST = OPENBLAS_NUM_THREADS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= \

@@ -165,6 +165,7 @@ def test_the_next_goal_waits_for_a_cancellation(rig, server, navigator, monkeypa
     monkeypatch.setattr(nav2, "_HOLD_FOR", 60.0)
     server.stops_at_once = False
     old = start(rig, server, navigator)
+    navigator.cancel(HERE)
     navigator.send(GOAL)
     rig.wait(navigator.settled)
     assert server.received == [old] and old.cancel_asked
