@@ -175,6 +175,10 @@
 
     # ---- Modelling ----
 
+    # An earlier run's folder or state file. Its map is the prior, and the change since then is
+    # reported.
+    # baseline: ""
+
     # Finest detail to keep on a long mission, in metres; 0 derives it from the area.
     # resolution: 0.0
 

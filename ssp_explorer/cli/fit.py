@@ -7,22 +7,24 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from ssp_explorer.cli.inputs import READING, READING_HELP, add_settings, given_settings, open_input
+from ssp_explorer.cli.baseline import open_with_baseline
+from ssp_explorer.cli.inputs import READING, READING_HELP, add_settings, given_settings
 from ssp_explorer.cli.progress import ProgressBar
 from ssp_explorer.formats import bag, table
 from ssp_explorer.planning.sites import MOST
 from ssp_explorer.results import export
+from ssp_explorer.results.change import described, overview
 from ssp_explorer.results.fit import fit
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
 from ssp_explorer.results.report import extent, learned
 
 GRID_SIZE = 300
-LISTED = 5  # anomalies in the summary
+LISTED = 5  # anomalies, and regions of change, in the summary
 SETTINGS = {
     "the map": (
         *("area", "area_latlon", "area_file", "datum", "resolution", "grid_size", "encoder"),
-        *("threshold", "minimize", "objective", "keep_out"),
+        *("threshold", "minimize", "objective", "keep_out", "baseline"),
     ),
     **READING,
 }
@@ -35,6 +37,8 @@ HELP = {
     "and the others find its peak.",
     "threshold": "Also map the ground above this value, or with --minimize below it, and measure "
     "it. By default, a saved run's own; auto is none.",
+    "baseline": "An earlier run, or a log that is read like the input. Its map is the prior, and "
+    "the change since then is measured. By default, a saved run's own.",
     "keep_out": "Zones in which --next suggests no place, with semicolons between them.",
     **READING_HELP,
 }
@@ -59,8 +63,13 @@ def run(args: argparse.Namespace) -> None:
     """Fit the input, and write the results."""
     if not args.input.exists():
         raise ValueError(f"'{args.input}' does not exist")
-    export.check_folder(args.out, [path for path in (args.input, args.at) if path])
-    source, settings, model, costmap, record = open_input(args.input, args, given_settings(args))
+    export.check_folder(
+        args.out,
+        [path for path in (args.input, args.at, args.baseline and Path(args.baseline)) if path],
+    )
+    source, settings, model, costmap, record, baseline = open_with_baseline(
+        args.input, args, given_settings(args)
+    )
     asked = args.at and table.read_places(args.at, table.Columns.from_args(args), source.geographic)
     with ProgressBar() as progress:
         result = fit(
@@ -70,6 +79,7 @@ def run(args: argparse.Namespace) -> None:
             model=model,
             costmap=costmap,
             record=record,
+            baseline=baseline,
             cell_size=None if args.grid_size else args.resolution,
             asked=asked,
             suggestions=args.next,
@@ -104,6 +114,12 @@ def _summary(result: FitResult) -> str:
             f"Area:      {found} m^2 is {answer.side} {answer.threshold:.10g}{units}; "
             f"95% interval {low} to {high} m^2"
         )
+    if change := result.change:
+        lines.append(f"Change:    {overview(change, result.units)}")
+        for region in change.regions[:LISTED]:
+            lines.append(
+                f"{'':<11}{described(region, result.units)} at {_where(result, *region.point)}"
+            )
     if result.building and result.building.warning:
         lines.append(f"Warning:   {result.building.warning}")
     if count := len(result.anomalies):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +27,25 @@ def write_polygons(
 
     The shape is in metres. Without a `datum` the file is too, and its `crs` says so.
     """
+    patches = sorted(shape.geoms, key=lambda patch: -patch.area)
+    write_features([(patch, {}) for patch in patches], datum, path, about)
+
+
+def write_features(
+    shapes: Sequence[tuple[Polygon, Mapping[str, object]]],
+    datum: Datum | None,
+    path: Path,
+    about: Mapping[str, object],
+) -> None:
+    """Like `write_polygons`, for polygons that each have properties of their own."""
     units = "degrees (WGS 84)" if datum else "metres"
     features = [
         {
             "type": "Feature",
-            "properties": {"area_m2": patch.area, "coordinate_units": units},
+            "properties": {"area_m2": patch.area, "coordinate_units": units, **own},
             "geometry": mapping(_in_degrees(patch, datum) if datum else orient(patch)),
         }
-        for patch in sorted(shape.geoms, key=lambda patch: -patch.area)
+        for patch, own in shapes
     ]
     local = {} if datum else {"crs": {"type": "name", "properties": {"name": _LOCAL}}}
     document = {"type": "FeatureCollection", **local, "coordinate_units": units, **about}

@@ -22,6 +22,7 @@ from ssp_explorer.mission.futures import Logger
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
 from ssp_explorer.mission.preview import Question, understudy
+from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import Explorer
 from ssp_explorer.readings import MOST_WAITING, Readings
 from ssp_explorer.saved.snapshot import MapState
@@ -49,6 +50,7 @@ class Backend:
         self, executor: Executor, logger: Logger = _LOGGER, *, policy: Policy = plan_with
     ) -> None:
         self.maps: MapSnapshot | None = None
+        self.baseline: FieldModel | None = None  # to be set before the first job
         self.preview: Plan | None = None
         self.error: str | None = None
         self.channels = ChannelMaps()
@@ -215,6 +217,7 @@ class Backend:
                 seed=settings.seed,
                 minimize=settings.minimize,
             )
+            explorer.model.set_baseline(self.baseline)
             if saved:
                 explorer.model.restore(saved)
             self._explorer, self._state = explorer, MapState(None, self._state.backlog)

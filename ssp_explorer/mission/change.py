@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from shapely.geometry import MultiPolygon, box
+from shapely.geometry import Polygon, box
 from shapely.ops import unary_union
 
 from ssp_explorer.arrays import Bools, Floats, Ints
@@ -76,8 +76,8 @@ class Change:
         """The median difference, which a tide or a sensor's new offset would show in."""
         return float(np.nanmedian(self.difference))
 
-    def outlines(self) -> list[MultiPolygon]:
-        """The cells of each region, as polygons in metres."""
+    def outlines(self) -> list[Polygon]:
+        """The cells of each region, as a polygon in metres."""
         (x, y), size = self.grid.origin, self.grid.resolution
         shapes = []
         for label in range(1, len(self.regions) + 1):
@@ -87,7 +87,7 @@ class Change:
                 box(x + a * size, y + row * size, x + b * size, y + (row + 1) * size)
                 for row, a, b in runs
             ]
-            shapes.append(MultiPolygon(polygons(unary_union(strips).simplify(0))))
+            shapes.append(polygons(unary_union(strips).simplify(0))[0])
         return shapes
 
 

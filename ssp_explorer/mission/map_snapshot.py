@@ -11,6 +11,7 @@ from ssp_explorer.arrays import Bools, Floats, Point
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
+from ssp_explorer.mission.change import Change
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import Best, Explorer
 from ssp_explorer.planning.excursion import CELLS, Excursion, excursion
@@ -18,7 +19,7 @@ from ssp_explorer.planning.floor import Floor
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
-LAYERS = ("mean", "variance", "acquisition", "exceedance")
+LAYERS = ("mean", "variance", "acquisition", "exceedance", "change")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Answer:
 class MapSnapshot:
     """`LAYERS` in real units, shape (height, width), NaN outside the area.
 
-    There is an exceedance and an `answer` only while a threshold is set.
+    There is an exceedance and an `answer` only while a threshold is set, and a change only with a
+    baseline.
     """
 
     workspace: Workspace
@@ -103,6 +105,11 @@ class MapSnapshot:
             "length_scale": float(model.hyperparameters.length_scale),
             "noise": float(model.hyperparameters.noise),
         }
+        if model.baseline and inside.any():
+            change = Change.of(model, calibration, grid, inside)
+            layers["change"] = change.difference
+            statistics.update(changed_area=change.area, changed_regions=len(change.regions))
+            statistics.update(change_integral=change.integral)
         if answer:
             found, (low, high) = answer.excursion.area, answer.excursion.interval
             statistics.update(threshold=answer.threshold, threshold_area=found)

@@ -17,6 +17,7 @@ from ssp_explorer.arrays import Point
 from ssp_explorer.geometry.geodesy import Datum, same_place
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.baseline import Baseline
 from ssp_explorer.mission.channel_samples import ChannelSamples
 from ssp_explorer.mission.forecast import Forecast, forecast
 from ssp_explorer.mission.futures import Logger, result_of
@@ -43,6 +44,7 @@ HAND_OVER_EVERY = 1.0  # seconds of readings that wait here, and that a kill may
 _AUTOSTART_OFF = "autostart is not true"
 _RESUMED = "resumed from the state file: check the map, and call ~/resume"
 _OTHER_DATUM = "the datum is not the saved one: call ~/reset, or ~/resume to go on"
+_NOT_THE_BASELINES = "the datum is not the baseline's: start again without it, or with its datum"
 _STANDING = State.DWELLING, State.SAMPLING
 _LOGGER = logging.getLogger(__name__)
 
@@ -63,6 +65,7 @@ class Mission:
         storage: Storage | None = None,
         *,
         saved: SavedRun | None = None,
+        baseline: Baseline | None = None,
         launched: Mapping[str, Any] | None = None,
         channels: Sequence[Channel] = (),
         sample_service: SampleService | None = None,
@@ -78,6 +81,8 @@ class Mission:
         self._pending_others: list[Readings] = []  # of those channels
         self._position: Point | None = None  # the last that was known
         self._resetting = False
+        self.backend.baseline = baseline.model if baseline else None
+        self._baseline_datum = baseline.datum if baseline else None
         self._begin(saved or SavedRun())
         if saved and settings.autostart is not True:
             self.state_machine.hold(_RESUMED)
@@ -96,7 +101,9 @@ class Mission:
         )
         self._workspaces = Workspaces(self._geo_area, saved.record, self.backend.free_space)
         self._record = with_channels(saved.record, self._channels)
-        self._datum = Datum(*datum) if (datum := saved.record.get("datum")) else None
+        self._datum = (
+            Datum(*datum) if (datum := saved.record.get("datum")) else self._baseline_datum
+        )
         self._datum_checked = self._datum_doubted = False
         self._exported = self.state_machine.state is State.FINISHED
         self._orders, self._hand_over_at = self._current_orders(), -math.inf
@@ -219,7 +226,8 @@ class Mission:
             self._datum_checked = True
             self._datum_doubted = not same_place(self._datum, robot.datum)
             if self._datum_doubted:
-                self.state_machine.hold(_OTHER_DATUM)
+                of_baseline = self._datum == self._baseline_datum
+                self.state_machine.hold(_NOT_THE_BASELINES if of_baseline else _OTHER_DATUM)
         self._datum_doubted &= self.state_machine.paused
         if not self._datum_doubted:
             self._datum = robot.datum or self._datum

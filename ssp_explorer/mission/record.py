@@ -18,7 +18,7 @@ KEPT = (
     *("area", "keep_out", "clearance", "objective", "curiosity", "minimize", "return_home"),
     *("budget", "target_uncertainty", "time_limit", "min_battery", "max_leg"),
     *("threshold", "samples", "turning_radius"),
-    *("resolution", "encoder", "measurement_field", "units"),
+    *("baseline", "resolution", "encoder", "measurement_field", "units"),
     *("valid_range", "sensor_delay", "sensor_response", "channels"),
 )
 

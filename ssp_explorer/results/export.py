@@ -17,6 +17,7 @@ from ssp_explorer.formats.geotiff import write_geotiff
 from ssp_explorer.formats.map_server import is_another_map, write_map
 from ssp_explorer.geometry.geojson import write_polygons
 from ssp_explorer.mission.map_snapshot import Answer
+from ssp_explorer.results import change
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.report import write_report
 from ssp_explorer.results.staging import staged
@@ -26,7 +27,20 @@ REPORT, ARRAYS, CELLS = "report.html", "map.npz", "map.csv"
 MEAN, STD, MAP, IMAGE = "mean.tif", "std.tif", "map.yaml", "map.pgm"
 ASKED, SUGGESTED = "at.csv", "next.csv"
 EXCEEDANCE, CONTOUR = "exceedance.tif", "contour.geojson"
-NAMES = (REPORT, ARRAYS, CELLS, MEAN, STD, MAP, IMAGE, EXCEEDANCE, CONTOUR, ASKED, SUGGESTED)
+NAMES = (
+    REPORT,
+    ARRAYS,
+    CELLS,
+    MEAN,
+    STD,
+    MAP,
+    IMAGE,
+    EXCEEDANCE,
+    CONTOUR,
+    ASKED,
+    SUGGESTED,
+    *change.NAMES,
+)
 _OURS = {"generator": "ssp_explorer"}  # in a contour's file
 
 
@@ -74,6 +88,8 @@ def _write(result: FitResult, folder: Path) -> None:
             result.exceedance, grid, datum, folder / EXCEEDANCE, name=name.strip(), units=""
         )
         write_polygons(answer.excursion.contour, datum, folder / CONTOUR, _about(result, answer))
+    if result.change:
+        change.write_change(result, result.change, folder, _OURS)
     if result.asked is not None:
         write_predictions(result.asked, datum, folder / ASKED)
     if result.suggested is not None:
@@ -95,6 +111,8 @@ def _write_arrays(result: FitResult, path: Path) -> None:
     if answer := result.answer:
         arrays.update(exceedance=result.exceedance, threshold=answer.threshold, below=answer.below)
         arrays.update(area=answer.excursion.area, area_interval=answer.excursion.interval)
+    if result.change:
+        arrays.update(change.change_arrays(result.change))
     np.savez(path, **arrays)
 
 
@@ -120,6 +138,8 @@ def _stale(result: FitResult, folder: Path) -> list[str]:
         stale.append(SUGGESTED)
     if result.answer is None and _holds_contour(folder / CONTOUR):
         stale += [CONTOUR, EXCEEDANCE]
+    if result.change is None and _holds_contour(folder / change.REGIONS):
+        stale += change.NAMES
     return stale
 
 

@@ -38,9 +38,9 @@ _JUMP = 10  # times the usual step: not driven, or not recorded
 def draw(result: FitResult) -> bytes:
     """A PNG of the mean with the places of note, and of the uncertainty with the routes.
 
-    A threshold adds the exceedance, and a building adds its floor.
+    A threshold adds the exceedance, a baseline the change, and a building its floor.
     """
-    count = 2 + bool(result.answer) + bool(result.building)
+    count = 2 + bool(result.answer) + 2 * bool(result.change) + bool(result.building)
     figure, frames, stretched = _layout(result.grid.width / result.grid.height, count)
     mean, std = frames[:2]
     note = " (axes not to scale)" if stretched else ""
@@ -50,6 +50,11 @@ def draw(result: FitResult) -> bytes:
         title = f"Chance of being {answer.side} {answer.threshold:.10g}"
         _draw_layer(frames[2], result, result.exceedance, "Purples", title)
         _draw_contour([mean, frames[2]], result.grid, result.exceedance)
+    if change := result.change:
+        first, second = frames[2 + bool(result.answer) :][:2]
+        _draw_layer(first, result, change.difference, "RdBu_r", "Change since the baseline")
+        _draw_layer(second, result, change.std, "Oranges", "Uncertainty of the change (1 s.d.)")
+        _draw_contour([first], result.grid, np.sign(change.labels) * 1.0, "changed", "black")
     if result.building:
         _frame(frames[-1], result, "Floor")
         _draw_building(frames, result.building)
@@ -103,6 +108,8 @@ def _draw_layer(axes: Axes, result: FitResult, values: Floats, colours: str, tit
     figure, box = axes.figure, axes.get_position()
     _frame(axes, result, title)
     low, high = (0.0, 1.0) if values is result.exceedance else value_range(values)
+    if result.change and values is result.change.difference:
+        low, high = min(low, -high), max(high, -low)
     logarithmic = result.log_scale and 0 < 100 * low < high
     if values is result.std and not logarithmic:
         low, high = 0.0, high or 1.0
@@ -136,13 +143,19 @@ def _rungs(axes: Axes) -> MaxNLocator:
     return _ticks(max(4, axes.bbox.height / _DPI / 0.4))
 
 
-def _draw_contour(frames: list[Axes], grid: MapGrid, chance: Floats) -> None:
+def _draw_contour(
+    frames: list[Axes],
+    grid: MapGrid,
+    chance: Floats,
+    label: str = "contour",
+    colour: str = _CONTOUR,
+) -> None:
     """Where the chance is a half. Unlike the polygons, it does not also trace the walls."""
     low, high = value_range(chance)
     if low < 0.5 < high and min(chance.shape) > 1:
         for axes in frames:
-            axes.contour(grid.xs, grid.ys, chance, [0.5], colors=_CONTOUR, linewidths=1.2)
-        frames[0].plot([], [], color=_CONTOUR, linewidth=1.2, label="contour")
+            axes.contour(grid.xs, grid.ys, chance, [0.5], colors=colour, linewidths=1.2)
+        frames[0].plot([], [], color=colour, linewidth=1.2, label=label)
 
 
 def _draw_building(frames: list[Axes], building: Building) -> None:

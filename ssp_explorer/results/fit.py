@@ -14,6 +14,8 @@ from ssp_explorer.geometry.area import Area
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.geometry.workspace import Workspace
+from ssp_explorer.mission.baseline import check_overlap
+from ssp_explorer.mission.change import Change
 from ssp_explorer.mission.map_snapshot import Answer, exceedance, real_anomalies, real_best
 from ssp_explorer.mission.workspaces import choose_workspace, with_saved_parts
 from ssp_explorer.model import FieldModel
@@ -50,6 +52,7 @@ def fit(
     model: FieldModel | None = None,
     costmap: Costmap | None = None,
     record: Record | None = None,
+    baseline: FieldModel | None = None,
     cell_size: float | None = None,
     asked: tuple[Floats, bool] | None = None,
     suggestions: int = 0,
@@ -58,7 +61,7 @@ def fit(
     """Read the source once, map it, and check the map on readings that are held out.
 
     A `model` that already holds the readings is mapped as it is; a new one gets the `costmap`.
-    A saved run's `record` tells the parts of its area.
+    A saved run's `record` tells the parts of its area. A `baseline` is the prior of new models.
     `cell_size`, in metres, replaces the setting `grid_size`. The field is also predicted at that
     many `suggestions` of where to measure next, and at the `asked` (n, 2) positions, which come
     with whether they are in degrees.
@@ -71,13 +74,15 @@ def fit(
         workspace = with_saved_parts(_workspace(settings, source.datum, spool), record or {})
         area, dropped = workspace.area, source.dropped.copy()
         reach = area.bounds + MARGIN * area.side * OUTWARD
+        if baseline:
+            check_overlap(baseline, area)
         if model is None:
-            model = _train(spool, area, reach, settings, progress, hold_out=False)
+            model = _train(spool, area, reach, settings, progress, baseline, hold_out=False)
             model.set_obstacles(costmap)
             _check_reached(model, spool)
             far = spool.count - model.readings - model.dropped
             dropped["far from the area or the other readings"] = far
-        trial = _train(spool, area, reach, settings, progress, hold_out=True)
+        trial = _train(spool, area, reach, settings, progress, baseline, hold_out=True)
         trial.set_obstacles(model.costmap)
     calibration = Calibration(settings)
     unseen = spool.sample[held_out(spool.sampled, spool.count)]
@@ -125,7 +130,20 @@ def fit(
         answer=Answer.of(model, settings, area, CONTOUR_CELLS),
         exceedance=None if chance is None else np.where(within, chance, np.nan),
         building=_building(floor, settings) if floor else None,
+        change=Change.of(model, calibration, grid, within) if model.baseline else None,
     )
+
+
+def learn(source: Source, settings: Settings) -> FieldModel:
+    """The model that `fit` would make of the source, and nothing else."""
+    with Spool() as spool:
+        _read(source, settings, spool, lambda *_: None)
+        _check_usable(spool, source)
+        area = _workspace(settings, source.datum, spool).area
+        reach = area.bounds + MARGIN * area.side * OUTWARD
+        model = _train(spool, area, reach, settings, lambda *_: None, None, hold_out=False)
+        _check_reached(model, spool)
+    return model
 
 
 def _read(source: Source, settings: Settings, spool: Spool, progress: OnProgress) -> int:
@@ -192,12 +210,14 @@ def _train(
     reach: Floats,
     settings: Settings,
     progress: OnProgress,
+    baseline: FieldModel | None,
     *,
     hold_out: bool,
 ) -> FieldModel:
     """A model of the readings within the bounds `reach`, or with `hold_out` of most of them."""
     resolution = settings.resolution or None
     model, done = FieldModel(area.bounds, resolution=resolution, encoder=settings.encoder), 0
+    model.set_baseline(baseline)
     for batch in spool:
         wanted = inside(batch.position, reach)
         if hold_out:

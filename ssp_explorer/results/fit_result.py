@@ -11,6 +11,7 @@ import numpy as np
 from ssp_explorer.arrays import Floats
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.geometry.grid import MapGrid
+from ssp_explorer.mission.change import Change
 from ssp_explorer.mission.map_snapshot import Answer
 from ssp_explorer.planning import Best, Obstacles
 from ssp_explorer.planning.floor import UnseenFloor, left_unseen
@@ -86,6 +87,7 @@ class FitResult:
     answer: Answer | None = None  # to a threshold
     exceedance: Floats | None = None  # the chance of being beyond it, on the cells of `mean`
     building: Building | None = None
+    change: Change | None = None  # since a baseline
 
     @property
     def beyond_peak(self) -> Floats | None:

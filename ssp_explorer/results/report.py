@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ssp_explorer.arrays import Floats
 from ssp_explorer.formats.map_server import value_range
 from ssp_explorer.mission.map_snapshot import Answer
+from ssp_explorer.results.change import integral_units, overview
 from ssp_explorer.results.fit_result import FitResult, Validation
 from ssp_explorer.results.numbers import figures
 
@@ -41,6 +42,8 @@ def write_report(result: FitResult, path: Path) -> None:
         learned=learned(result),
         figures=figures,
         extent=extent,
+        overview=overview,
+        integral_units=integral_units(result.units),
         radius=result.peak.radius if math.isfinite(result.peak.radius) else None,
         amount=partial(_amount, result),
         metres=partial(_metres, result),

@@ -35,6 +35,7 @@ class Input(NamedTuple):
     model: FieldModel | None = None
     costmap: Costmap | None = None
     record: Record | None = None
+    baseline: FieldModel | None = None
 
 
 def state_file(path: Path) -> Path | None:

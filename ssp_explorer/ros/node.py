@@ -10,6 +10,7 @@ from rclpy.node import Node
 
 from ssp_explorer.geometry.area import Area
 from ssp_explorer.mission.backend import Backend
+from ssp_explorer.mission.baseline import open_baseline, with_baseline_file
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.mission import Mission
 from ssp_explorer.mission.record import kept_values
@@ -54,10 +55,13 @@ class ExplorerNode:
         saved, settings = resume(files.path, launched, given, logger)
         channels = resume_channels(files.path, saved, settings, given)
         declare_channels(node, channels, given)
+        settings = with_baseline_file(settings, files.path)
+        baseline = open_baseline(settings)
+        datum = (saved.record["datum"] if saved else None) or (baseline.datum if baseline else None)
         declare_parameters(node, settings, self._on_change)
 
         wake = node.create_guard_condition(self._tick).trigger
-        self._inputs = inputs = Inputs(node, settings, saved.record["datum"] if saved else None)
+        self._inputs = inputs = Inputs(node, settings, datum)
         self._navigator = make_navigator(node, settings, wake, inputs)
         self._drawing = Drawing(node, inputs.frames, self._on_area, self._on_zone)
         self._topics = MapTopics(node, settings.global_frame, settings.units)
@@ -72,6 +76,7 @@ class ExplorerNode:
             Backend(ThreadPoolExecutor(1, thread_name_prefix="backend"), logger),
             self._storage,
             saved=saved,
+            baseline=baseline,
             launched=kept_values(launched, given),
             channels=channels,
             sample_service=TriggerService(node, service) if service else None,

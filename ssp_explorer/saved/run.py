@@ -45,7 +45,7 @@ class SavedRun:
         terms = {key: own.get(key, value) for key, value in record["terms"].items()}
         terms.pop("log_floor", None)
         terms |= {"log_floor": own["log_floor"]} if own["log_scale"] else {}
-        settings = {**record["settings"], **own, "objective": "map", "channels": []}
+        settings = {**record["settings"], **own, "objective": "map", "channels": [], "baseline": ""}
         state = self.state.channels.get(record["channels"].index(name), MapState())
         return replace(self, record={**record, "terms": terms, "settings": settings}, state=state)
 

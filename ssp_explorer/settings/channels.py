@@ -40,6 +40,8 @@ def settings_for(name: str, main: Settings, own: Mapping[str, Any]) -> Settings:
     """The channel's settings. A `SettingError` names the one at fault in full."""
     defaults = {each: SPECS[each].default for each in OWN}
     try:
-        return replace(main, **{**defaults, **own, "objective": "map", "channels": ()})
+        return replace(
+            main, **{**defaults, **own, "objective": "map", "channels": (), "baseline": ""}
+        )
     except SettingError as error:
         raise SettingError(f"{name}.{error.name}", error.expected, error.value) from None

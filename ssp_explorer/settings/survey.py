@@ -80,6 +80,11 @@ class SurveySettings(Group):
         "Finest detail to keep on a long mission, in metres; 0 derives it from the area.",
         minimum=0,
     )
+    baseline: str = setting(
+        "",
+        "An earlier run's folder or state file. Its map is the prior, and the change since then "
+        "is reported.",
+    )
     encoder: str = setting("lattice", "The SSP frequencies of the model.", choices=ENCODERS)
     seed: int = setting(0, "Seed of all random choices.", minimum=0)
 

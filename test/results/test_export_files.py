@@ -27,7 +27,11 @@ def no_picture(monkeypatch):
     monkeypatch.setattr(exporting, "write_report", lambda f, path: path.write_text(f.title))
 
 
-PLAIN = [name for name in NAMES if name not in ("exceedance.tif", "contour.geojson")]
+PLAIN = [
+    name
+    for name in NAMES
+    if name not in ("exceedance.tif", "contour.geojson") and "change" not in name
+]
 
 
 def contents(folder):

@@ -35,6 +35,7 @@ OUTPUTS = {
     "variance": OccupancyGrid,
     "acquisition": OccupancyGrid,
     "exceedance": OccupancyGrid,
+    "change": OccupancyGrid,
     "scale": DiagnosticArray,
     "markers": MarkerArray,
     "plan": PathMessage,

@@ -41,7 +41,10 @@ def _header(node: Node, frame: str) -> Header:
 
 
 def _range(layer: str, values: Floats) -> tuple[float, float]:
-    """The values at the ends of a layer's scale. Those of a chance are fixed."""
+    """The values at the ends of a layer's scale. A chance's are fixed, and a change's even."""
+    if layer == "change":
+        largest = value_range(np.abs(values))[1]
+        return -largest, largest
     return (0.0, 1.0) if layer == "exceedance" else value_range(values)
 
 

@@ -1,0 +1,53 @@
+"""Opens what `fit --baseline` names: a saved run, or an earlier log that is read like the input."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+from ssp_explorer.cli.inputs import open_input
+from ssp_explorer.mission.baseline import Baseline, BaselineError, open_baseline
+from ssp_explorer.mission.record import terms_of
+from ssp_explorer.results.fit import learn
+from ssp_explorer.results.runs import Input, state_file
+from ssp_explorer.settings import Settings
+
+_SHARED = ("datum", "log_scale", "log_floor")  # what an earlier log takes from a saved run
+
+
+def open_with_baseline(path: Path, args: argparse.Namespace, given: Mapping[str, object]) -> Input:
+    """Like `open_input`, with the baseline that is given, or else a saved run's own."""
+    today = open_input(path, args, given)
+    if today.model:
+        return today._replace(baseline=today.model.baseline)
+    if not (name := today.settings.baseline):
+        return today
+    earlier = Path(name).expanduser()
+    if not earlier.exists():
+        raise BaselineError(name, "it does not exist")
+    if (state_file(earlier) or earlier).samefile(state_file(path) or path):
+        raise BaselineError(name, "it is the input itself")
+    if state_file(earlier):
+        # A log does not say in which frame it is, or how its sensor was calibrated.
+        unknown = terms_of(today.settings).keys() - given.keys() - set(_SHARED)
+        baseline = open_baseline(today.settings, () if today.record else unknown)
+        assert baseline
+    else:
+        baseline = _of_log(earlier, args, given, today.settings)
+    if baseline.datum and not today.settings.datum and not today.record:
+        today = open_input(path, args, {**given, "datum": tuple(baseline.datum)})
+    elif today.source.geographic and not (baseline.datum or today.settings.datum):
+        raise BaselineError(name, "it is in metres and the input in degrees: give --datum")
+    return today._replace(baseline=baseline.model)
+
+
+def _of_log(
+    path: Path, args: argparse.Namespace, given: Mapping[str, object], today: Settings
+) -> Baseline:
+    shared = {name: getattr(today, name) for name in _SHARED}
+    try:
+        log = open_input(path, args, {**given, **shared})
+        return Baseline(learn(log.source, log.settings), log.source.datum)
+    except ValueError as error:
+        raise BaselineError(today.baseline, str(error)) from None
