@@ -276,13 +276,18 @@ class FieldModel:
     def extremes(
         self, sign: float, count: int, allowed: Callable[[Floats], Bools] | None = None
     ) -> Floats:
-        """The `allowed` places, at most `count`, whose readings times `sign` average highest."""
+        """The `allowed` places, at most `count`, whose readings times `sign` average highest.
+
+        A baseline adds as many of its own.
+        """
         visits = self._flushed().fine.rows
         points, depths = visits[:, POSITION], -sign * visits[:, VALUE]
         best = np.argpartition(depths, min(count, len(visits)) - 1)[:count]
         if allowed and not allowed(points[best]).all():  # only then is it worth asking of all
             rows = np.flatnonzero(allowed(points))
             best = rows[np.argsort(depths[rows])[:count]]
+        if self.baseline:  # The peak may be on ground that only the earlier survey read.
+            return np.vstack([points[best], self.baseline.extremes(sign, count, allowed)])
         return np.asarray(points[best])
 
     @property

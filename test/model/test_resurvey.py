@@ -8,6 +8,7 @@ from ssp_explorer import Explorer, FieldModel
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.mission.change import Change
 from ssp_explorer.planning import Area, routes
+from ssp_explorer.planning.seeking import best_place
 from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 
@@ -66,6 +67,8 @@ def test_unchanged_ground_is_mapped_better_and_is_not_called_changed(before):
     errors = [rms(each.predict(PLACES)[0] - hills(PLACES)) for each in (model, fresh)]
     assert errors[0] < errors[1] / 2
     assert change_of(model).area <= 0.05 * 100**2
+    peaks = [best_place(each, 1, Area.from_bounds(BOUNDS).surveyed) for each in (model, before)]
+    assert peaks[0].value == pytest.approx(peaks[1].value, abs=HEIGHT / 20)
 
 
 def test_ground_that_neither_day_saw_stays_uncertain_and_draws_the_robot():

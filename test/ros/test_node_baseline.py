@@ -47,7 +47,7 @@ def test_a_baseline_is_the_prior_outlives_a_restart_and_is_never_altered(rig, ro
     assert rig.latest_map("change")[2][10, 10] == pytest.approx(3, abs=0.2)
     mean = FieldModel.load(today).predict([(1, 1), (9, 1)])[0]
     assert mean == pytest.approx([14, 22], abs=0.3)
-    assert main(["fit", str(today), "--out", str(rig.folder / "out"), "--grid-size", "20"]) == 0
+    assert main(["fit", str(today), "--out", str(rig.folder / "out"), "--grid-size", "100"]) == 0
     assert "rose: integral" in capsys.readouterr().out
     assert {path: path.read_bytes() for path in earlier.iterdir()} == untouched
 
