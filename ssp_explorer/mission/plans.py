@@ -50,6 +50,7 @@ class PlanRequest:
     retreat: bool = False  # go back to ground that read well
     refuge: Point | None = None  # the place to go back to; the planner chooses it the first time
     approach: Point | None = None  # where the robot is, if it is still on its way to `position`
+    peers: tuple[tuple[Point, ...], ...] = ()  # the routes that other robots are about to drive
 
     def on_reaching(self, route: Route) -> PlanRequest:
         """The request that a robot on this route will have at its goal."""
@@ -105,6 +106,7 @@ def plan_with(explorer: Explorer, settings: Settings, request: PlanRequest) -> P
     """Decide where to go next."""
     here, tolerance = np.array(request.position), settings.goal_tolerance
     explorer.avoid(np.reshape(request.avoid, (-1, 2)), request.radius)
+    explorer.set_peers(request.peers)
     # A retreat is planned as a way home, to another place.
     refuge = (request.refuge or _refuge(explorer, request, tolerance)) if request.retreat else None
     home = refuge or request.home

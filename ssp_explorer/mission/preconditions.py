@@ -36,7 +36,7 @@ class Preconditions:
             return "the battery has not reported yet"
         if leaving and robot.battery is not None and robot.battery < settings.min_battery:
             return BATTERY_LOW
-        return None
+        return robot.awaited if leaving else None
 
     def to_drive(
         self,

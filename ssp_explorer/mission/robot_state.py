@@ -26,3 +26,4 @@ class RobotState:
     clock_jumped: bool = False  # since the last state
     heading: float | None = None  # radians, if the poses have one
     sensor_offset: Point = (0.0, 0.0)  # from the robot's position to the sensor
+    awaited: str | None = None  # why the fleet would have the robot wait before it plans

@@ -14,6 +14,7 @@ from ssp_explorer.planning.track import Track
 CHANGE = 0.07  # of the side; so much more or less ground calls for a new plan
 REACHED = 0.02  # sides from a corner within which the robot may go on to the next
 IMPATIENCE = 0.01, 0.2  # see `Errands.added`; a question's routes change far more than the map's
+DEPARTURE = 0.5  # sides; so much change in the peers' routes calls for a new plan
 LOOKAHEAD = 12  # corners
 
 
@@ -30,6 +31,7 @@ class Itinerary:
         self.corners: Floats = np.empty((0, 2))
         self._due = 0.0  # metres driven at which to plan again
         self._side = 0.0  # of the ground that was planned for
+        self._peers: list[Floats] = []  # the routes that were planned round
         self._offered = 0  # index of the corner that was last the goal
         self._errand = 0  # corners up to the place of an errand, which no new plan may drop
 
@@ -45,13 +47,15 @@ class Itinerary:
         ground = legs.ground
         self._drop_passed(legs)
         changed = abs(self._side / ground.side - 1) > CHANGE
-        due = done >= self._due and self._errand <= 0
+        departed = self._track.departure(self._peers, ground.side) > DEPARTURE * ground.side
+        due = (departed or done >= self._due) and self._errand <= 0
         if due or changed or not legs.usable(self.corners).any():
             plan = plan_route(
                 self._model, self._track, legs, objective, self.corners, done=done, left=left
             )
             self.corners, self.objective = plan.route[1:], plan.objective
             self._due, self._side, self._errand = done + plan.lasts, ground.side, 0
+            self._peers = self._track.promised
         good = legs.usable(self.corners) & ground.free(self.corners)
         self._drop(int(good.argmax()) if good.any() else len(good))
         if self._errand <= 0:

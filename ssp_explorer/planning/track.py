@@ -11,6 +11,7 @@ CORNERS = 4096  # that are remembered
 CELLS = 50  # to a side, by which a track's length is told from its readings
 BLIND_CELLS = 150  # to a side
 BLIND_REACH = 1 / 8  # sides from a place without a value, at most, that are taken to be blind too
+SAME_GROUND = 1 / 25  # sides by which a peer may shift its route without that being news
 
 
 class Track:
@@ -70,5 +71,27 @@ class Track:
 
         They are those at which the sensor gave no value, and those that peers are about to read.
         """
-        planned = [routes.resampled(route, spacing) for route in self.peers]
-        return np.vstack([np.reshape(list(self._blind), (-1, 2)), *planned])
+        return np.vstack([np.reshape(list(self._blind), (-1, 2)), _along(self.peers, spacing)])
+
+    @property
+    def promised(self) -> list[Floats]:
+        """The routes of `peers` but for the robot's own track, which a dry run gives as one."""
+        here = self.driven[-1] if self.length else np.full(2, np.nan)
+        return [route for route in self.peers if (route[-1] != here).any()]
+
+    def departure(self, expected: list[Floats], side: float) -> float:
+        """The metres of route that peers have taken on, or given up unread, since `expected`."""
+        if not (expected or self.promised):
+            return 0.0
+        spacing = side / CELLS
+        read = self._model.visited(spacing)
+        before, now = _along(expected, spacing), _along(self.promised, spacing)
+        metres = 0.0
+        for places, others in ((before, now), (now, before)):
+            gaps = cKDTree(np.vstack([read, others])).query(places)[0]
+            metres += spacing * int(np.count_nonzero(gaps > SAME_GROUND * side))
+        return metres
+
+
+def _along(planned: list[Floats], spacing: float) -> Floats:
+    return np.vstack([np.empty((0, 2)), *(routes.resampled(route, spacing) for route in planned)])

@@ -95,6 +95,10 @@ class Rig:
             assert not crashed and time.monotonic() < deadline, f"{self.status}\n{self.log}"
             self._executor.spin_once(timeout_sec=0.05)
 
+    def also_spin(self, node):
+        """Serve another node too, such as another rig's, while waiting."""
+        self._executor.add_node(node)
+
     def wait_to_hear(self, text):
         self.wait(lambda: self.status and text in self.status.message)
 

@@ -1,0 +1,1 @@
+"""How robots share readings and routes over a link that loses messages, without a leader."""
