@@ -173,6 +173,12 @@
     # Metres of the tightest bend that a boat or a car can drive; 0 turns on the spot.
     # turning_radius: 0.0
 
+    # ---- Working with other robots ----
+
+    # Share readings and routes with every node on the ROS domain that has this fleet name. If
+    # empty, the robot works alone.
+    fleet: ""
+
     # ---- Modelling ----
 
     # An earlier run's folder or state file. Its map is the prior, and the change since then is

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ssp_explorer.arrays import Point
+from ssp_explorer.arrays import Floats, Point
+from ssp_explorer.fleet.member import Link
 from ssp_explorer.geometry.geodesy import Datum, same_place
 from ssp_explorer.geometry.workspace import Workspace
 from ssp_explorer.mission.backend import Backend
@@ -31,6 +32,7 @@ from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.sampling import SampleService
 from ssp_explorer.mission.state_machine import State, StateMachine
 from ssp_explorer.mission.storage import Storage
+from ssp_explorer.mission.teamwork import Teamwork
 from ssp_explorer.mission.workspaces import Workspaces, drivable_area
 from ssp_explorer.planning import routes
 from ssp_explorer.readings import NO_READINGS, Readings
@@ -55,6 +57,7 @@ class Mission:
     The mission goes on from `saved`, if that is given, and is kept in `storage`, if there is one.
     `launched` holds the settings that the user gave at the start. `wake` is called, from any
     thread, when a `step` would find news. `channels` are the sensors beside the main one.
+    With a `link`, the mission is one of a fleet.
     """
 
     def __init__(
@@ -69,6 +72,7 @@ class Mission:
         launched: Mapping[str, Any] | None = None,
         channels: Sequence[Channel] = (),
         sample_service: SampleService | None = None,
+        link: Link | None = None,
         wake: Callable[[], None] = lambda: None,
         logger: Logger = _LOGGER,
     ) -> None:
@@ -80,7 +84,7 @@ class Mission:
         self._channels, self._channel_samples = channels, ChannelSamples()
         self._pending_others: list[Readings] = []  # of those channels
         self._position: Point | None = None  # the last that was known
-        self._resetting = False
+        self._resetting, self._link = False, link
         self.backend.baseline = baseline.model if baseline else None
         self._baseline_datum = baseline.datum if baseline else None
         self._begin(saved or SavedRun())
@@ -99,6 +103,9 @@ class Mission:
         self.state_machine = StateMachine(
             self.settings, self.progress, self._plan, self._navigator, self._sample_service
         )
+        path = self.storage.path if self.storage else None
+        self.teamwork = Teamwork(self._link, self.settings, saved, path) if self._link else None
+        self._pending = [batch[batch.source == 0] for batch in self._pending]  # Peers send again.
         self._workspaces = Workspaces(self._geo_area, saved.record, self.backend.free_space)
         self._record = with_channels(saved.record, self._channels)
         self._datum = (
@@ -124,6 +131,11 @@ class Mission:
             self._pending_others.append(others)
             self._has_readings = self._has_readings or bool(readings.valid.any())
         self.workspace = self._workspaces.choose(self.settings, robot)
+        if self.teamwork and self._position and not (self._datum_doubted or self._resetting):
+            place, machine = (self.workspace, self._datum), self.state_machine
+            news = self.teamwork.step(self.settings, *place, robot.now, machine, self._ahead())
+            self._pending.append(news)
+        robot = replace(robot, awaited=self.teamwork.awaited) if self.teamwork else robot
         before, self._position = self.state_machine.state, robot.position or self._position
         self.state_machine.step(self.settings, self.workspace, robot)
         if self.state_machine.route is not self._route:
@@ -178,13 +190,12 @@ class Mission:
 
     def forecast(self) -> Forecast:
         """The progress and the time remaining, by the route that is being driven or previewed."""
-        progress, ahead = self.progress, np.reshape(self._route, (-1, 2))
+        progress, ahead = self.progress, self._ahead()
+        homing = progress.finish_reason and not progress.outcome
         if preview := self.backend.preview:
             progress = replace(progress, finish_reason=preview.finish_reason)
             ahead = np.reshape(preview.route, (-1, 2))
-        elif len(ahead) > 1:
-            ahead = routes.split(ahead, progress.travelled - self._route_from)[1]
-        elif progress.finish_reason and not progress.outcome and progress.home and self._position:
+        elif len(ahead) < 2 and homing and progress.home and self._position:
             ahead = np.array([self._position, progress.home])  # The way has yet to be planned.
         stood = progress.elapsed - self._arrived_at
         return forecast(self.settings, progress, self.state_machine.limits, ahead, stood)
@@ -220,6 +231,11 @@ class Mission:
             self.storage.close()
         self.backend.close()
 
+    def _ahead(self) -> Floats:
+        """The (k, 2) corners that are left of the route."""
+        route, driven = np.reshape(self._route, (-1, 2)), self.progress.travelled - self._route_from
+        return routes.split(route, driven)[1] if len(route) > 1 else route
+
     def _in_the_saved_frame(self, robot: RobotState) -> bool:
         """Hold a mission whose frame has moved on Earth, as it was, until an operator decides."""
         if robot.datum and not self._datum_checked:
@@ -236,6 +252,7 @@ class Mission:
     def _plan(self, workspace: Workspace, request: PlanRequest) -> Future[Plan]:
         """Ask for the next goal, in the light of every reading so far."""
         self._hand_over()
+        request = self.teamwork.among_peers(request, workspace) if self.teamwork else request
         plan = self.backend.plan(self.settings, workspace, request)
         plan.add_done_callback(lambda _: self._wake())
         return plan
@@ -245,6 +262,8 @@ class Mission:
         readings, self._pending = Readings.concatenate(self._pending), []
         others, self._pending_others = Readings.concatenate(self._pending_others), []
         self.backend.observe(readings)
+        if self.teamwork:
+            self.teamwork.share(readings)
         self.backend.observe_channels(others)
         if self.storage:
             self.storage.append(Readings.concatenate([readings, others]), self._describe())
@@ -267,6 +286,7 @@ class Mission:
 
     def _describe(self) -> Record:
         workspace = None if self._datum_doubted else self.workspace
+        self._record = self._record | self.teamwork.record if self.teamwork else self._record
         self._record = describe(
             self._record, self.settings, self._launched, self.progress, workspace, self._datum
         )

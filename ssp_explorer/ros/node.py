@@ -21,6 +21,7 @@ from ssp_explorer.mission.state_machine import State
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.readings import Readings
 from ssp_explorer.ros import services
+from ssp_explorer.ros.fleet import TopicLink
 from ssp_explorer.ros.inputs.channel import ChannelInput
 from ssp_explorer.ros.inputs.drawing import Drawing
 from ssp_explorer.ros.inputs.robot import Inputs
@@ -80,6 +81,7 @@ class ExplorerNode:
             launched=kept_values(launched, given),
             channels=channels,
             sample_service=TriggerService(node, service) if service else None,
+            link=TopicLink(node, settings.fleet) if settings.fleet else None,
             wake=wake,
             logger=logger,
         )
@@ -179,6 +181,7 @@ class ExplorerNode:
             )
         finished = mission.state_machine.state is State.FINISHED
         problems += [text for each in self._channel_inputs for text in each.problems(robot)]
+        problems += mission.teamwork.problems() if mission.teamwork else []
         sampler = mission.state_machine.sampler
         others = () if finished else (self._navigator.problem(), sampler.warning(mission.settings))
         errors = mission.backend.error, self._storage.error
@@ -197,6 +200,8 @@ class ExplorerNode:
             **counters,
             **(maps.statistics if maps else {}),
         }
+        if self._mission.teamwork:
+            figures.update(self._mission.teamwork.figures())
         if self._mission.settings.samples:
             figures.update(
                 sampled=machine.progress.sampled, skipped_sites=len(machine.sampler.skipped)

@@ -17,6 +17,7 @@ JOBS: dict[str, list[str]] = {
         "Locating the robot": "global_frame robot_frame sensor_frame pose_timeout max_speed",
         "Driving": "navigator autostart max_leg goal_tolerance progress_timeout dwell resume_after",
         "The vehicle": "speed turn_rate turning_radius",
+        "Working with other robots": "fleet",
         "Modelling": "baseline resolution encoder seed",
         "Publishing and saving": "grid_size state_file",
     }.items()

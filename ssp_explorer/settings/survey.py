@@ -1,5 +1,6 @@
 """Settings of where to explore, and to what end."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -75,6 +76,11 @@ class SurveySettings(Group):
         live=True,
     )
     return_home: bool = setting(False, "End where the mission began, within the budget.", live=True)
+    fleet: str = setting(
+        "",
+        "Share readings and routes with every node on the ROS domain that has this fleet name. If "
+        "empty, the robot works alone.",
+    )
     resolution: float = setting(
         0.0,
         "Finest detail to keep on a long mission, in metres; 0 derives it from the area.",
@@ -93,6 +99,9 @@ class SurveySettings(Group):
         if self.area:
             shape("area", self.area)
         self.zones()
+        if self.fleet and not re.fullmatch(r"(?!.*__)[A-Za-z]\w{0,63}", self.fleet, re.ASCII):
+            expected = "a letter, and then up to 63 letters, digits and single underscores"
+            raise SettingError("fleet", expected, self.fleet)
         if self.objective == "threshold" and self.threshold == AUTO:
             raise SettingError("threshold", "a number, as the objective is threshold", AUTO)
 
