@@ -12,8 +12,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from sensor_msgs.msg import Temperature
 from tqdm import tqdm
 
 from ssp_explorer.ros.demo.processes import isolate
@@ -44,7 +48,21 @@ def peak_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def measure(pid: int, seconds: int) -> str:
+def add_sensor(node: Node, topic: str, seed: int) -> None:
+    """With each pose, publish a noisy reading of a rough random field."""
+    random, publisher = np.random.default_rng(seed), node.create_publisher(Temperature, topic, 10)
+    waves, phases = random.standard_t(3, (300, 2)) / 6, random.uniform(0, 2 * np.pi, 300)
+
+    def read(odometry: Odometry) -> None:
+        place = odometry.pose.pose.position
+        value = np.cos(waves @ (place.x, place.y) + phases).sum() / 150**0.5
+        value += random.normal(0, 0.02)
+        publisher.publish(Temperature(header=odometry.header, temperature=float(value)))
+
+    node.create_subscription(Odometry, "odom", read, 10)
+
+
+def measure(pid: int, seconds: int, channels: list[str]) -> str:
     """Watch the node from its first goal on."""
     figures: dict[str, str] = {}
 
@@ -53,6 +71,8 @@ def measure(pid: int, seconds: int) -> str:
 
     node = rclpy.create_node("benchmark")
     node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 10)
+    for seed, name in enumerate(channels):
+        add_sensor(node, name, seed)
     deadline = time.monotonic() + START_WITHIN
     while figures.get("goals_sent", "0") == "0":
         if time.monotonic() > deadline:
@@ -66,7 +86,7 @@ def measure(pid: int, seconds: int) -> str:
     return (
         f"{share:.1%} of a core, {peak_megabytes(pid):.0f} MB at most; {figures['readings']} "
         f"readings, {figures['goals_reached']} goals reached, {figures['travelled']} m"
-    )
+    ) + "".join(f"; {figures[name + '.mapped_readings']} of {name} mapped" for name in channels)
 
 
 def main() -> None:
@@ -76,7 +96,10 @@ def main() -> None:
     parser.add_argument("--speed", type=float, default=2.0, help="the robot's, in m/s")
     parser.add_argument("--rate", type=float, default=50.0, help="Hz, of odometry and readings")
     parser.add_argument("--tf", action="store_true", help="add a 50 Hz transform (needs tf2_ros)")
+    parser.add_argument("--channels", type=int, default=1, help="sensors, with the main one")
     args = parser.parse_args()
+    channels = [f"sensor{number}" for number in range(2, args.channels + 1)]
+    named = [f"channels:=[{','.join(channels)}]"] if channels else []
     isolate(os.environ)
     transform = ["map_to_odom:=[3.0,-2.0,0.7]"] if args.tf else []
     rclpy.init(args=[])
@@ -85,9 +108,11 @@ def main() -> None:
         running(
             "ssp_explorer.ros.simulator", f"rate:={args.rate}", f"speed:={args.speed}", *transform
         ),
-        running("ssp_explorer.ros", "area:=[0,0,40,34]", f"state_file:={folder}/state") as pid,
+        running(
+            "ssp_explorer.ros", "area:=[0,0,40,34]", f"state_file:={folder}/state", *named
+        ) as pid,
     ):
-        print(measure(pid, args.seconds))
+        print(measure(pid, args.seconds, channels))
     rclpy.shutdown()
 
 

@@ -7,6 +7,7 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
+from ssp_explorer.cli import channels
 from ssp_explorer.cli.baseline import open_with_baseline
 from ssp_explorer.cli.inputs import READING, READING_HELP, add_settings, given_settings
 from ssp_explorer.cli.progress import ProgressBar
@@ -18,6 +19,7 @@ from ssp_explorer.results.fit import fit
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.numbers import figures
 from ssp_explorer.results.report import extent, learned
+from ssp_explorer.results.runs import Input
 
 GRID_SIZE = 300
 LISTED = 5  # anomalies, and regions of change, in the summary
@@ -54,8 +56,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--next", type=_count, default=0, metavar="N", help="Suggest N places to measure, in order."
     )
-    table.add_options(parser)
-    bag.add_options(parser)
+    channels.add_options(parser)
+    table.add_options(parser, channels.Repeated)
+    bag.add_options(parser, channels.Repeated)
     add_settings(parser, SETTINGS, HELP)
 
 
@@ -63,31 +66,37 @@ def run(args: argparse.Namespace) -> None:
     """Fit the input, and write the results."""
     if not args.input.exists():
         raise ValueError(f"'{args.input}' does not exist")
-    export.check_folder(
-        args.out,
-        [path for path in (args.input, args.at, args.baseline and Path(args.baseline)) if path],
-    )
-    source, settings, model, costmap, record, baseline = open_with_baseline(
-        args.input, args, given_settings(args)
-    )
-    asked = args.at and table.read_places(args.at, table.Columns.from_args(args), source.geographic)
-    with ProgressBar() as progress:
-        result = fit(
-            source,
-            replace(settings, grid_size=args.grid_size or GRID_SIZE),
+    inputs = [Path(path) for path in (args.input, args.at, args.baseline) if path]
+    export.check_folder(args.out, inputs)
+    main = open_with_baseline(args.input, args, given_settings(args))
+    columns = args.at and table.Columns.from_args(args)
+    asked = args.at and table.read_places(args.at, columns, main.source.geographic)
+    others = channels.Channels(args, main.record)
+    for name in others.names:
+        export.check_folder(args.out / name, inputs)
+
+    def fit_one(opened: Input) -> FitResult:
+        return fit(
+            opened.source,
+            replace(opened.settings, grid_size=args.grid_size or GRID_SIZE),
             title=args.input.resolve().name,
-            model=model,
-            costmap=costmap,
-            record=record,
-            baseline=baseline,
+            model=opened.model,
+            costmap=opened.costmap,
+            record=opened.record,
+            baseline=opened.baseline,
             cell_size=None if args.grid_size else args.resolution,
             asked=asked,
-            suggestions=args.next,
+            suggestions=args.next if opened is main else 0,
             progress=progress,
         )
+
+    with ProgressBar() as progress:
+        result = others.add_to(fit_one(main), fit_one)
         progress("Writing", 0.0)
         written = export.export(result, args.out)
     print(_summary(result))
+    for name, channel in result.channels.items():
+        print(f"\nChannel:   {name}\n{_summary(channel)}")
     print(f"Results:   {args.out} ({', '.join(path.name for path in written)})")
 
 

@@ -6,7 +6,7 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -63,13 +63,20 @@ def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
 def export(result: FitResult, folder: Path) -> list[Path]:
     """Replace the results in `folder`, and return the new files, the report first.
 
+    Each channel gets a folder of its name there, and a part of the one report.
     If they cannot all be written, the old ones stay and a `ValueError` says why.
     """
     check_folder(folder, ())
-    with _explained(folder), staged(folder, _stale(result, folder)) as aside:
-        _write(_printable(result), aside)
+    result = _printable(result)
+    with _explained(folder), ExitStack() as stack:
+        aside = stack.enter_context(staged(folder, _stale(result, folder)))
+        _write(result, aside)
+        write_report(result, aside / REPORT)
+        for name, channel in result.channels.items():
+            check_folder(own := folder / name, ())
+            _write(channel, stack.enter_context(staged(own, _stale(channel, own))))
         names = [name for name in NAMES if (aside / name).exists()]
-    return [folder / name for name in names]
+    return [folder / name for name in (*names, *result.channels)]
 
 
 def _write(result: FitResult, folder: Path) -> None:
@@ -94,7 +101,6 @@ def _write(result: FitResult, folder: Path) -> None:
         write_predictions(result.asked, datum, folder / ASKED)
     if result.suggested is not None:
         write_predictions(result.suggested, datum, folder / SUGGESTED, ordered=True)
-    write_report(result, folder / REPORT)
 
 
 def _write_arrays(result: FitResult, path: Path) -> None:
@@ -163,6 +169,7 @@ def _printable(result: FitResult) -> FitResult:
         description=clean(result.description),
         quantity=clean(result.quantity),
         units=clean(result.units),
+        channels={name: _printable(each) for name, each in result.channels.items()},
     )
 
 

@@ -88,6 +88,7 @@ class FitResult:
     exceedance: Floats | None = None  # the chance of being beyond it, on the cells of `mean`
     building: Building | None = None
     change: Change | None = None  # since a baseline
+    channels: Mapping[str, FitResult] = field(default_factory=dict)  # further quantities, by name
 
     @property
     def beyond_peak(self) -> Floats | None:

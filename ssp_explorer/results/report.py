@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -28,12 +29,20 @@ _TEMPLATES.filters.update(thousands="{:,}".format, in_degrees=math.degrees)
 
 
 def write_report(result: FitResult, path: Path) -> None:
-    """Fill in the template, which escapes every piece of text."""
+    """Write the page, on which each channel follows the main result."""
+    sheets = [_render(channel, folder=name) for name, channel in result.channels.items()]
+    path.write_text(_render(result, sheets=sheets), encoding="utf-8", errors="replace")
+
+
+def _render(result: FitResult, folder: str = "", sheets: Sequence[str] = ()) -> str:
+    """Fill in the template, which escapes all text. A channel, in its `folder`, gets no frame."""
     from ssp_explorer.results.figure import draw  # matplotlib is slow to import
 
     low, high = value_range(result.mean)
-    page = _TEMPLATES.get_template("report.html.jinja").render(
+    return _TEMPLATES.get_template("report.html.jinja").render(
         result=result,
+        folder=folder,
+        sheets=sheets,
         picture=base64.b64encode(draw(result)).decode(),
         verdict=verdict(result.validation),
         low=low,
@@ -49,7 +58,6 @@ def write_report(result: FitResult, path: Path) -> None:
         metres=partial(_metres, result),
         degrees=partial(_degrees, result),
     )
-    path.write_text(page, encoding="utf-8", errors="replace")
 
 
 def verdict(validation: Validation | None) -> str:

@@ -29,10 +29,13 @@ class Topics:
         return cls(topic, args.pose or "", args.msg, getattr(args, "global_frame", None) or "")
 
 
-def add_options(parser: argparse._ActionsContainer) -> None:
-    """Add the options that `Topics.from_args` reads."""
+def add_options(
+    parser: argparse._ActionsContainer, topic: str | type[argparse.Action] = "store"
+) -> None:
+    """Add the options that `Topics.from_args` reads. `topic` is the action of --topic."""
     parser.add_argument(
         "--topic",
+        action=topic,
         metavar="TOPIC[.FIELD]",
         help="The measurement in a bag. (default: its only sensor topic)",
     )

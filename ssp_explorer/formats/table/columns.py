@@ -51,13 +51,16 @@ class Columns:
         return cls(**{field.name: getattr(args, field.name) for field in fields(cls)})
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    """Add an option for each field of `Columns`."""
+def add_options(
+    parser: argparse.ArgumentParser, value: str | type[argparse.Action] = "store"
+) -> None:
+    """Add an option for each field of `Columns`. `value` is the action of --value."""
     group = parser.add_argument_group(
         "delimited text", "Obvious columns need no option. COLUMN is a name, or a number from 1."
     )
     for name, text in _HELP.items():
-        group.add_argument(f"--{name}", metavar="COLUMN", help=text)
+        action = value if name == "value" else "store"
+        group.add_argument(f"--{name}", action=action, metavar="COLUMN", help=text)
     group.add_argument(
         "--decimal", choices=DECIMALS, help="the decimal mark, if 1,234 leaves it open"
     )
