@@ -13,8 +13,8 @@ from ssp_explorer.cli.inputs import given_settings, open_input
 from ssp_explorer.results.fit_result import FitResult
 from ssp_explorer.results.runs import Input, open_run, state_file
 from ssp_explorer.saved.journal import Record
-from ssp_explorer.settings import Settings
-from ssp_explorer.settings.channels import OWN, settings_for
+from ssp_explorer.settings import SettingError, Settings
+from ssp_explorer.settings.channels import OWN
 
 _OF_THE_MAIN = {*OWN, "objective", "baseline"}
 
@@ -64,9 +64,11 @@ class Channels:
                 raise ValueError(
                     f"--channel {text}: the channels are {', '.join(self.names) or 'none'}"
                 )
-            self._own[name][setting] = getattr(
-                settings_for(name, Settings(), {setting: value}), setting
-            )
+            try:
+                checked = Settings.from_mapping({setting: value})
+            except SettingError as error:
+                raise ValueError(f"--channel {text}: {error.problem}") from None
+            self._own[name][setting] = getattr(checked, setting)
 
     def add_to(self, main: FitResult, fit: Callable[[Input], FitResult]) -> FitResult:
         """The main result with those of the channels, which share its origin on Earth."""

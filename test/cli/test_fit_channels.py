@@ -64,7 +64,7 @@ def test_each_column_gets_its_own_files_and_settings_and_a_part_of_the_report(fi
     for wrong, said in [
         ("wind.units=m", "the channels are gas"),
         ("gas.budget=3", "expected NAME.SETTING=VALUE"),
-        ("gas.sensor_scale=0", "'gas.sensor_scale': expected a number other than 0"),
+        ("gas.sensor_scale=0", "gas.sensor_scale=0: expected a number other than 0"),
     ]:
         assert said in fit(table, *values, "--channel", wrong, header=header, status=1)
 
