@@ -14,6 +14,7 @@ from ssp_explorer.arrays import Bools, Floats, Ints
 from ssp_explorer.geometry.area import polygons
 from ssp_explorer.geometry.grid import MapGrid
 from ssp_explorer.model import FieldModel
+from ssp_explorer.model.resurvey import weighted_median
 from ssp_explorer.model.roughness import Z95
 from ssp_explorer.sensing.calibration import Calibration
 
@@ -73,8 +74,9 @@ class Change:
 
     @property
     def shift(self) -> float:
-        """The median difference, which a tide or a sensor's new offset would show in."""
-        return float(np.nanmedian(self.difference))
+        """The median difference where it is best known. A tide or a new offset shows in it."""
+        known = np.isfinite(self.difference)
+        return weighted_median(self.difference[known], (self.std[known] + 1e-100) ** -2)
 
     def outlines(self) -> list[Polygon]:
         """The cells of each region, as a polygon in metres."""

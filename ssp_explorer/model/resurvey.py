@@ -16,12 +16,14 @@ from scipy.spatial import cKDTree
 from ssp_explorer.arrays import Floats, Grid, Places, points_of
 from ssp_explorer.model.kernel import Hyperparameters
 from ssp_explorer.model.roughness import PIXELS, Z95, roughness_at
+from ssp_explorer.model.visits import cells_of
 
 if TYPE_CHECKING:
     from ssp_explorer.model.field import FieldModel
 
 SPREAD = 0.04  # sides over which a change that was seen is expected to go on
 TRACK_CELLS = 200  # to a side, by which the distance to today's track is measured
+SHIFT_CELLS = 10  # to a side; each has one vote on the shift, however much track it holds
 
 
 class Resurvey:
@@ -55,8 +57,9 @@ class Resurvey:
         before, doubt = self._baseline.at(places)
         if not self._residual.readings:
             return before, doubt + noise * self.kernel.reading_variance
-        residual, variance = self._residual.at(places, noise, self.time)
-        mean = (before + residual).clip(*self._limits)
+        mean, variance = self._today(places, before, doubt)
+        if noise:
+            variance = self._residual.at(places, True, self.time)[1]
         return mean, variance + self._unchecked(points_of(places), doubt)
 
     def change(self, places: Places) -> tuple[Floats, Floats]:
@@ -64,8 +67,8 @@ class Resurvey:
         before, doubt = self._baseline.at(places)
         if not self._residual.readings:
             return np.zeros(len(places)), doubt
-        residual, variance = self._residual.at(places, False, self.time)
-        return (before + residual).clip(*self._limits) - before, variance + doubt
+        mean, variance = self._today(places, before, doubt)
+        return mean - before, variance + doubt
 
     def change_errors(self, points: Floats, count: int, random: np.random.Generator) -> Floats:
         """(count, n) draws of the error of `change`, in its standard deviations."""
@@ -93,21 +96,57 @@ class Resurvey:
         """How much there is to learn around each point, over that of the site as a whole."""
         return roughness_at(self._unknown, self._residual.bounds, points)
 
+    def _today(self, places: Places, before: Floats, doubt: Floats) -> tuple[Floats, Floats]:
+        """Today's mean, from the baseline's mean and variance, and the residual's variance.
+
+        The residual's kernel is the whole site's, so a changed patch makes it too bold on
+        unchanged ground. There it is shrunk by the ratio of the local variance to its own.
+        """
+        nearby = roughness_at(self._changed, self._residual.bounds, points_of(places))
+        residual, variance = self._residual.at(places, False, self.time)
+        residual = residual - self._shift
+        local = doubt + np.maximum(nearby, _unexplained(residual, doubt, variance))
+        mean = before + self._shift + residual * np.minimum(local / variance, 1)
+        return np.asarray(mean.clip(*self._limits)), variance
+
+    @cached_property
+    def _pixels(self) -> Grid:
+        box = self._residual.bounds
+        return Grid(*(np.linspace(low, high, 2 * PIXELS + 1)[1::2] for low, high in box))
+
+    @cached_property
+    def _shift(self) -> float:
+        """What the whole site has risen by: the residual's median over the ground that was read."""
+        track = self._residual.visited(self._residual.side / TRACK_CELLS)
+        cells = cells_of(track, self._residual.side / SHIFT_CELLS)
+        even = track[np.unique(cells, return_index=True)[1]]
+        if not len(even):
+            return 0.0
+        doubt = self._baseline.at(even)[1]
+        shift = weighted_median(self._residual.at(even, False, self.time)[0], 1 / doubt)
+        # On ground that the baseline did not know, a residual says nothing of the other ground.
+        return shift if shift**2 > Z95**2 * doubt.min() else 0.0
+
+    @cached_property
+    def _changed(self) -> Floats:
+        """By x and y, the local mean square of what the baseline's doubt does not explain."""
+        if not self._residual.readings:
+            return np.zeros((PIXELS, PIXELS))
+        residual, variance = self._residual.at(self._pixels, False, self.time)
+        seen = _unexplained(residual - self._shift, self._doubt.ravel(), variance)
+        widths = SPREAD * self._residual.side * PIXELS / np.ptp(self._residual.bounds, axis=1)
+        return np.asarray(gaussian_filter(seen.reshape(PIXELS, PIXELS).T, widths))
+
+    @cached_property
+    def _doubt(self) -> Floats:
+        """By y and x, the baseline's variance."""
+        return self._baseline.at(self._pixels)[1].reshape(PIXELS, PIXELS)
+
     @cached_property
     def _unknown(self) -> Floats:
-        """By x and y, the residual's expected square: the baseline's doubt, and the change."""
-        box, side = self._residual.bounds, self._residual.side
-        grid = Grid(*(np.linspace(low, high, 2 * PIXELS + 1)[1::2] for low, high in box))
-        unknown = doubt = self._baseline.at(grid)[1]
-        if self._residual.readings:
-            residual = self._residual.at(grid)[0]
-            # A shift of the whole site is known from any reading, and so draws the robot nowhere.
-            seen = ((residual - np.median(residual)) ** 2 - Z95**2 * doubt).clip(0)
-            widths = SPREAD * side * PIXELS / np.ptp(box, axis=1)[::-1]
-            near = gaussian_filter(seen.reshape(PIXELS, PIXELS), widths).ravel()
-            # Where one place has changed, any other may have.
-            unknown = doubt + near + near.mean()
-        return np.asarray(unknown / unknown.mean()).reshape(PIXELS, PIXELS).T
+        """By x and y, the residual's expected square. Where one place has changed, any may have."""
+        unknown = self._doubt.T + self._changed + self._changed.mean()
+        return np.asarray(unknown / unknown.mean())
 
     def _unchecked(self, points: Floats, doubt: Floats) -> Floats:
         """What today's readings leave of the baseline's variance `doubt`.
@@ -137,3 +176,14 @@ class Resurvey:
     def _track(self) -> cKDTree | None:
         places = self._residual.visited(self._residual.side / TRACK_CELLS)
         return cKDTree(places @ self._baseline.hyperparameters.warp) if len(places) else None
+
+
+def weighted_median(values: Floats, weights: Floats) -> float:
+    """The value that has half of the weight on either side."""
+    order = np.argsort(values)
+    return float(values[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]])
+
+
+def _unexplained(residual: Floats, doubt: Floats, variance: Floats) -> Floats:
+    """The residual's square, less its own variance and what the baseline's error may reach."""
+    return np.asarray((residual**2 - variance - Z95**2 * doubt).clip(0))

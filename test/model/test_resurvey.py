@@ -79,6 +79,14 @@ def test_ground_that_neither_day_saw_stays_uncertain_and_draws_the_robot():
     assert model.roughness(far).min() > 5 * model.roughness([(20, 50)])
 
 
+def test_reading_new_ground_does_not_spoil_the_known_ground():
+    track = lanes(14, 1.0)
+    half = surveyed(hills, track[track[:, 0] < 45])
+    model, known = surveyed(hills, track[track[:, 0] > 55], half), PLACES[PLACES[:, 0] < 40]
+    assert rms(model.predict(known)[0] - hills(known)) < HEIGHT / 20
+    assert change_of(model).area <= 0.05 * 100**2
+
+
 def test_a_mission_spends_its_distance_on_the_patch(before):
     explorer, here, driven = Explorer(BOUNDS, budget=800), np.zeros(2), []
     explorer.model.set_baseline(before)
