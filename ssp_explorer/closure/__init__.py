@@ -1,0 +1,1 @@
+"""Loop closure: where the robot really was, once SLAM has corrected the past."""
