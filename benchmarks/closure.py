@@ -133,10 +133,10 @@ def error_of(field: Field, drive: Drive, source: str, seed: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     seeds, began = parser.parse_args().seeds, time.process_time()
     logging.disable()
-    cases = [(seed, field) for seed in seeds for field in (Field.load(), synthetic(seed)[0])]
+    cases = [(seed, synthetic(seed)[0]) for seed in seeds]
     plain = [error_of(field, Drive.of("steady", seed, 0.0), "left", seed) for seed, field in cases]
     print("Error over that without drift: the geometric mean, and the worst.\n")
     print(f"| Drift | {' | '.join(SOURCES)} |\n|{'---|' * (1 + len(SOURCES))}")

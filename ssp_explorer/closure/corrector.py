@@ -12,13 +12,14 @@ from ssp_explorer.closure.jumps import could_be_drift, find_jumps, spread
 from ssp_explorer.closure.track import NO_TRACK, Correction, Track
 from ssp_explorer.sensing.trajectory import Poses
 
-SETTLE = 2.0  # seconds for which a correction waits, for tf and for any that follow it
+SETTLE = 2.0  # seconds for which a correction waits, so that tf has caught up with it
 MOST_SAMPLES = 2**15
 SPACING = 0.1  # seconds between samples, until there are too many
 
 _LEAST_SHIFT = 0.1  # metres, two cells of a usual SLAM map
 _SHIFTS_ACROSS = 200  # negligible shifts to a side of the area
-_LEAST_STRETCH = 10  # negligible shifts' length of track that must move
+# So much track must move by more than that, or less of it by more: in such shifts, and as a share.
+_LEAST_STRETCH, _LEAST_SHARE = 10, 0.01
 _SET_BY_HAND = 5.0  # seconds between an initial pose and the jump that it causes
 
 
@@ -79,8 +80,7 @@ class Corrector:
         self.tally = tally
         self.track = NO_TRACK
         self._spacing = SPACING
-        self._trajectory: Poses | None = None  # the newest, until it has been looked at
-        self._heard = math.inf  # when the oldest came that has not been looked at
+        self._trajectories: list[tuple[float, Poses]] = []  # with the times when they have settled
         self._sourced = self._fixed_map = False
         self._initial_poses: list[float] = []
         self._anchor = -math.inf  # the time of the last jump, before which no later one is spread
@@ -91,7 +91,8 @@ class Corrector:
         if len(new := news.track[news.track.time > self.track.time[-1:].max(initial=-math.inf)]):
             self._extend(new)
         if news.trajectory is not None:
-            self._trajectory, self._heard = news.trajectory, min(self._heard, now)
+            self._trajectories.append((now + SETTLE, news.trajectory))
+            self._drop_superseded(now)
             self._sourced = True
         if news.initial_pose:
             self._initial_poses = [*self._initial_poses[-100:], now]
@@ -103,15 +104,17 @@ class Corrector:
             return None
         least = max(_LEAST_SHIFT, side / _SHIFTS_ACROSS)
         after, jumps = self._spread_jumps(now, least)
-        if self._trajectory is not None and now >= self._heard + SETTLE:
-            after, jumps = aligned(self.track, self._trajectory), self._awaiting
-            self._trajectory, self._heard, self._awaiting = None, math.inf, 0
+        self._drop_superseded(now)
+        if self._trajectories and self._trajectories[0][0] <= now:
+            after = aligned(self.track, self._trajectories.pop(0)[1])
+            jumps, self._awaiting = self._awaiting, 0
             self.tally.uncorrected_jumps -= jumps
         if after is self.track and not jumps:
             return None
         proposal = Proposal(Correction(self.track, after), jumps, not self._sourced)
-        moved = self.track.steps()[0][proposal.correction.shifts > least].sum()
-        if moved > _LEAST_STRETCH * least:
+        steps, shifts = self.track.steps()[0], proposal.correction.shifts
+        stretch = max(_LEAST_STRETCH * least, _LEAST_SHARE * steps.sum())
+        if steps @ np.where(shifts > least, shifts, 0.0) > stretch * least:
             return proposal
         self.tally.uncorrected_jumps += jumps
         return None
@@ -127,6 +130,10 @@ class Corrector:
         largest = round(float(proposal.correction.shifts.max()), 2)
         tally.largest_correction = max(tally.largest_correction, largest)
         tally.spread_jumps += proposal.jumps if proposal.spread else 0
+
+    def _drop_superseded(self, now: float) -> None:
+        while len(self._trajectories) > 1 and self._trajectories[1][0] <= now:
+            del self._trajectories[0]
 
     def _extend(self, new: Track) -> None:
         times = np.concatenate([self.track.time[-1:], new.time])
@@ -145,10 +152,9 @@ class Corrector:
             if now < time + SETTLE:
                 break
             by_hand = any(abs(time - each) <= _SET_BY_HAND for each in self._initial_poses)
-            if self._sourced:
+            explained = self._sourced or self._fixed_map or by_hand
+            if explained or not could_be_drift(track, start, jump):
                 self._awaiting += 1
-                self.tally.uncorrected_jumps += 1
-            elif by_hand or self._fixed_map or not could_be_drift(track, start, jump):
                 self.tally.uncorrected_jumps += 1
             else:
                 track = spread(track, start, jump)

@@ -66,9 +66,7 @@ class _Builder:
         self._model: FieldModel | None = None
         if old.model:
             resolution = float(old.model["resolution"]) or None
-            self._model = FieldModel(
-                old.model["bounds"], resolution=resolution
-            )
+            self._model = FieldModel(old.model["bounds"], resolution=resolution)
             self._model.set_obstacles(restored_costmap(old.model))
 
     def add(self, readings: Readings) -> None:

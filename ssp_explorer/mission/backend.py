@@ -54,6 +54,7 @@ class Backend:
         self.preview: Plan | None = None
         self.error: str | None = None
         self.channels = ChannelMaps()
+        self._channel_list: Sequence[Channel] = ()
         self._mapping_channels: Future[None] | None = None
         self._executor, self._logger, self._policy = executor, logger, policy
         self._planning: Future[Plan] | None = None
@@ -76,6 +77,7 @@ class Backend:
         self._mapped = None
         backlog = Readings.concatenate([state.backlog, Readings.of(np.nan, blind, np.nan)])
         self._submit(self._begin, MapState(state.model, backlog))
+        self._channel_list = channels
         self._submit(self.channels.begin, state.channels, channels)
 
     def observe(self, readings: Readings) -> None:
@@ -88,6 +90,12 @@ class Backend:
         """Take valid readings of the other sensors."""
         if len(readings):
             self._submit(self.channels.observe, readings)
+
+    def replace_readings(self, state: Future[MapState]) -> None:
+        """Take that state in place of every reading so far, unless it cannot be made."""
+        self._mapped = None
+        self.drop_preview()
+        self._submit(self._replace_readings, state, self._channel_list)
 
     def plan(self, settings: Settings, workspace: Workspace, request: PlanRequest) -> Future[Plan]:
         """Choose the next goal, in place of any plan that has not been started."""
@@ -157,6 +165,17 @@ class Backend:
     def _begin(self, state: MapState) -> None:
         self.maps = self._explorer = self._configured = self._costmap = None
         self._state, self._timeline, self._next_maps = state, state.timeline(), 0.0
+
+    def _replace_readings(self, made: Future[MapState], channels: Sequence[Channel]) -> None:
+        if made.exception():
+            return
+        state, waiting = made.result(), self._state.backlog
+        backlog = Readings.concatenate([state.backlog, waiting[~waiting.valid]])
+        self._state, self._timeline = MapState(state.model, backlog), state.timeline()
+        if self._explorer and state.model:
+            self._explorer.model.restore(state.model)
+            self._state = MapState(None, backlog)
+        self.channels.begin(state.channels, channels)
 
     def _observe(self, readings: Readings) -> None:
         backlog = Readings.concatenate([self._state.backlog, readings])

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ssp_explorer.arrays import Floats, Point
+from ssp_explorer.closure.corrector import News
 from ssp_explorer.fleet.member import Link
 from ssp_explorer.geometry.geodesy import Datum, same_place
 from ssp_explorer.geometry.workspace import Workspace
@@ -22,6 +23,7 @@ from ssp_explorer.mission.baseline import Baseline
 from ssp_explorer.mission.channel_samples import ChannelSamples
 from ssp_explorer.mission.forecast import Forecast, forecast
 from ssp_explorer.mission.futures import Logger, result_of
+from ssp_explorer.mission.loop_closure import LoopClosure
 from ssp_explorer.mission.map_snapshot import MapSnapshot
 from ssp_explorer.mission.navigator import Navigator
 from ssp_explorer.mission.plans import Plan, PlanRequest
@@ -97,6 +99,7 @@ class Mission:
         self.progress = Progress.from_record(saved.record)
         self.workspace: Workspace | None = None
         self._route: tuple[Point, ...] = ()
+        self.closure = LoopClosure(saved.record, self._logger)
         self._route_from = 0.0  # metres travelled before that route
         self._arrived_at = self.progress.elapsed  # where the robot stands for its sensor
         self._has_readings = saved.state.has_readings
@@ -147,13 +150,19 @@ class Mission:
         if self._resetting:
             return
         finished = self.state_machine.state is State.FINISHED
-        if self.storage and finished and not self._exported:
+        self._exported &= not self.closure.settle() and finished
+        if self.storage and finished and not (self._exported or self.storage.exporting):
             self.storage.export(self._save(self.storage), self._logger)
+            self._exported = True
         elif self.storage and self.storage.snapshot_due:
             self._save(self.storage)
         elif self._orders != self._current_orders() or time.monotonic() >= self._hand_over_at:
             self._hand_over()
-        self._exported = finished
+
+    def follow(self, now: float, news: News) -> None:
+        """Take what localisation says of the past, and move the readings if that is due."""
+        self.closure.follow(now, news)
+        self._correct()
 
     def configure(self, settings: Settings, names: Collection[str]) -> None:
         """Take new settings, of which the user has just set `names`. Raises `SettingError`."""
@@ -226,6 +235,9 @@ class Mission:
         """Save for the last time, and wait for that. `storage.error` tells of a failure."""
         self.backend.cancel()
         if self.storage and not self._resetting:
+            self.closure.settle(wait=True)
+            self._correct(last=True)
+            self.closure.settle(wait=True)
             self._save(self.storage)
         if self.storage:
             self.storage.close()
@@ -249,6 +261,14 @@ class Mission:
             self._datum = robot.datum or self._datum
         return not self._datum_doubted
 
+    def _correct(self, *, last: bool = False) -> None:
+        if self.storage is None or self._resetting or self._datum_doubted:
+            return
+        side = self.workspace.area.side if self.workspace else 0.0
+        if proposal := self.closure.proposal(side, last=last):
+            self._hand_over()
+            self.closure.rebuild(proposal, self.storage, self.backend, self._wake)
+
     def _plan(self, workspace: Workspace, request: PlanRequest) -> Future[Plan]:
         """Ask for the next goal, in the light of every reading so far."""
         self._hand_over()
@@ -261,6 +281,7 @@ class Mission:
         """Give the waiting readings to the model and to the disk, and the record with them."""
         readings, self._pending = Readings.concatenate(self._pending), []
         others, self._pending_others = Readings.concatenate(self._pending_others), []
+        readings, others = self.closure.place(readings), self.closure.place(others)
         self.backend.observe(readings)
         if self.teamwork:
             self.teamwork.share(readings)
@@ -290,4 +311,5 @@ class Mission:
         self._record = describe(
             self._record, self.settings, self._launched, self.progress, workspace, self._datum
         )
+        self._record |= self.closure.record
         return self._record

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.log import Mark
 from ssp_explorer.saved.run import SavedRun
 from ssp_explorer.saved.snapshot import MapState
-from ssp_explorer.saved.writer import RunWriter
+from ssp_explorer.saved.writer import Rewrite, RunWriter
 
 
 class Storage:
@@ -49,6 +49,11 @@ class Storage:
         idle = self._saving is None or self._saving.done()
         return idle and self._writer.snapshot_due
 
+    @property
+    def exporting(self) -> bool:
+        """Whether results are being made."""
+        return bool(self._export and self._export.running)
+
     def begin(self, run: SavedRun, logger: Logger) -> None:
         """Keep this run from now on."""
         self._writer = RunWriter(self.path, run)
@@ -69,6 +74,17 @@ class Storage:
         self._saving = self._snapshotter.submit(self._snapshot, *arguments)
         return self._saving
 
+    def rewrite(self, job: Rewrite) -> Future[MapState]:
+        """Replace the readings appended so far, and the snapshot. Later ones wait for that."""
+        writer, flushed, saving = self._writer, self._flush(), self._saving
+
+        def rewrite() -> MapState:
+            flushed.result()
+            wait([saving] if saving else [])  # Its mark is one of the old log.
+            return writer.rewrite(job)
+
+        return self._appender.submit(rewrite)
+
     def export(self, saved: Future[Path], logger: Logger) -> None:
         """Turn the run into results once it is `saved`, and log how that went."""
         self._export = Export(logger)
@@ -76,7 +92,7 @@ class Storage:
 
     def check_movable(self) -> None:
         """Raise `OSError` if `set_aside` would take the files from under an export."""
-        if self._files.named and self._export and self._export.running:
+        if self._files.named and self.exporting:
             raise OSError("the results are still being exported from the state file: try again")
 
     def set_aside(self) -> Future[Path]:

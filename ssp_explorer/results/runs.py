@@ -10,6 +10,7 @@ from zipfile import is_zipfile
 
 import numpy as np
 
+from ssp_explorer.closure.corrector import Tally
 from ssp_explorer.formats.source import Source
 from ssp_explorer.geometry.geodesy import Datum
 from ssp_explorer.model import FieldModel
@@ -64,6 +65,7 @@ def open_run(path: Path, given: Mapping[str, object], channel: str = "") -> Inpu
     source = Source(
         iter(()), "the node's saved run", channel or "value", datum=datum, as_recorded=True
     )
+    source.description += Tally(**run.record.get("closure", {})).summary()
     source.batches = _logged(run, log.log_path(path), source, number, required=bool(refit))
     if changes_calibration(saved, settings):
         source.batches = recalibrate(source.batches, saved, settings, source.dropped)

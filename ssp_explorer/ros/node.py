@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -23,6 +24,7 @@ from ssp_explorer.readings import Readings
 from ssp_explorer.ros import services
 from ssp_explorer.ros.fleet import TopicLink
 from ssp_explorer.ros.inputs.channel import ChannelInput
+from ssp_explorer.ros.inputs.corrections import Corrections
 from ssp_explorer.ros.inputs.drawing import Drawing
 from ssp_explorer.ros.inputs.robot import Inputs
 from ssp_explorer.ros.inputs.sample_service import TriggerService
@@ -68,6 +70,7 @@ class ExplorerNode:
         self._topics = MapTopics(node, settings.global_frame, settings.units)
         self._channel_inputs = [ChannelInput(node, channel, inputs) for channel in channels]
         self._channel_topics = [ChannelTopics(node, channel) for channel in channels]
+        self._corrections = Corrections(node, settings.global_frame, inputs.synchronizer)
         self._diagnostics = Diagnostics(node)
         self._storage = Storage(files)
         service = settings.sample_service
@@ -119,6 +122,8 @@ class ExplorerNode:
         self._drawing.update()
         others = Readings.concatenate(channel.update(robot) for channel in self._channel_inputs)
         mission.step(robot, readings, others)
+        if news := self._corrections.news():
+            mission.follow(robot.now, news)
         machine, maps = mission.state_machine, mission.maps()
         preview = None if self._stopping else mission.preview(robot)
         published = self._topics.update(
@@ -185,6 +190,7 @@ class ExplorerNode:
         sampler = mission.state_machine.sampler
         others = () if finished else (self._navigator.problem(), sampler.warning(mission.settings))
         errors = mission.backend.error, self._storage.error
+        problems += filter(None, (self._corrections.problem, mission.closure.problem))
         preview = mission.backend.preview
         notes = self._drawing.refusal, preview and preview.blocked_reason
         return problems + [text for text in (*others, *errors, *notes) if text]
@@ -198,6 +204,7 @@ class ExplorerNode:
             "state_file": self._storage.path,
             **{name: f"{rate:.3g}" for name, rate in rates if rate < math.inf},
             **counters,
+            **asdict(self._mission.closure.tally),
             **(maps.statistics if maps else {}),
         }
         if self._mission.teamwork:

@@ -54,8 +54,12 @@ def from_rows(rows: Floats) -> Readings:
 
 def append(path: Path, readings: Readings) -> int:
     """Add the readings, and return the log's size. If this raises `OSError`, none was added."""
-    lines = _ROW * len(readings) % tuple(to_rows(readings).ravel().tolist())
-    return append_lines(path, lines, HEADER)
+    return append_lines(path, lines_of(readings), HEADER)
+
+
+def lines_of(readings: Readings) -> str:
+    """The readings as they stand in a log."""
+    return _ROW * len(readings) % tuple(to_rows(readings).ravel().tolist())
 
 
 def mark(path: Path, offset: int) -> Mark:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from ssp_explorer.readings import MOST_WAITING, NO_READINGS, Readings
 from ssp_explorer.saved import journal, log
+from ssp_explorer.saved.files import replacing
 from ssp_explorer.saved.journal import Record
 from ssp_explorer.saved.run import SavedRun
 from ssp_explorer.saved.snapshot import MapState, write_snapshot
@@ -18,6 +21,9 @@ from ssp_explorer.saved.snapshot import MapState, write_snapshot
 LOG_PER_SNAPSHOT = 10
 SMALLEST_SNAPSHOT = 400_000  # bytes that a snapshot is taken to cost at least
 BLIND_DECIMALS = 1  # of metres, to which blind places are rounded
+
+# Given the log, this passes each of its readings to a function, and returns the state of those.
+Rewrite = Callable[[Path, Callable[[Readings], object]], MapState]
 
 
 class RunWriter:
@@ -67,6 +73,20 @@ class RunWriter:
         write_snapshot(self.path, record, state, logged)
         size = max(self.path.stat().st_size, SMALLEST_SNAPSHOT)
         self._snapshot_at = logged.offset + LOG_PER_SNAPSHOT * size
+
+    def rewrite(self, job: Rewrite) -> MapState:
+        """Replace the log and the snapshot by what `job` makes. If this raises, the log stays."""
+        path = log.log_path(self.path)
+        with replacing(path) as file:
+            file.write(log.HEADER.encode())
+            state = job(path, lambda readings: file.write(log.lines_of(readings).encode()))
+            file.flush()
+            # Two files cannot be replaced in one step, but an empty snapshot suits either log.
+            self.snapshot(self._record, MapState(), log.Mark())
+        with suppress(OSError):  # The next snapshot is due soon, and reports its own failure.
+            self._logged = log.mark(path, path.stat().st_size)
+            self.snapshot(self._record, state, self._logged)
+        return state
 
     def _open(self, run: SavedRun) -> None:
         """Bring the three files into line with the run, whichever of them were found."""

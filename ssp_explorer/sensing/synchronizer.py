@@ -167,6 +167,10 @@ class Synchronizer:
         """The robot's (3,) position in the global frame as of the last `place`, if it is fresh."""
         return self._localisation.latest(self.trajectory.poses[-1:]) if self.fresh(now) else None
 
+    def in_global_frame(self, poses: Poses) -> Floats:
+        """The (n, 3) positions of recent poses, or NaN where localisation has yet to tell."""
+        return self._localisation.at(poses, np.zeros(len(poses), dtype=bool))
+
     def astray(self, positions: Floats) -> Bools:
         """Which of the (n, 2) positions are absurdly far from `area`."""
         if self.area is None:

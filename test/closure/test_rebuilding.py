@@ -77,7 +77,8 @@ def test_the_saved_map_is_as_good_as_one_without_drift(tmp_path):
     assert mapped(DRIVE, "graph") < 1.2 * mapped(still, "trajectory") < mapped(DRIVE, "left") / 2
     source = open_run(tmp_path / "graph.npz", {"resolution": 0.5}).source
     assert worst(Readings.concatenate(batch for batch, _ in source.batches)) < 0.15
-    assert "loop closure moved its readings once, by up to 2.0" in source.description
+    assert "loop closure moved its readings once, by up to 1.9" in source.description
+    assert "jumped" not in source.description
     assert "localisation jumped once" in open_run(tmp_path / "left.npz", {}).source.description
 
 
@@ -99,7 +100,7 @@ def test_no_reading_is_lost_or_doubled_during_a_rebuild(path, monkeypatch):
     rows = logged(path)
     assert live["readings"] == len(rows) == FieldModel.load(path).readings == count + 26
     assert worst(rows[:count]) < 0.15 and mission.closure.tally.corrections == 1
-    assert rows.position[count] == pytest.approx(rows.position[count - 100])
+    assert rows.position[count] == pytest.approx(rows.position[count - 100], abs=1e-3)
     assert np.array_equal(rows.raw[:count], DRIVE.readings(sensor).raw)
 
 

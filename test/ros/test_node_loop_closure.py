@@ -70,7 +70,9 @@ class Slam:
         self.out[MarkerArray].publish(MarkerArray(markers=markers))
 
     def publish_path(self, frame, shift):
-        path = PathMessage(poses=[pose_message(frame, (x + shift, y)) for _, (x, y), _ in self.nodes])
+        path = PathMessage(
+            poses=[pose_message(frame, (x + shift, y)) for _, (x, y), _ in self.nodes]
+        )
         for pose, (stamp, _, _) in zip(path.poses, self.nodes):
             pose.header.stamp = stamp
         self.out[PathMessage].publish(path)
