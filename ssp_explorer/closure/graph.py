@@ -7,7 +7,6 @@ from collections import deque
 import numpy as np
 
 from ssp_explorer.arrays import Floats, Ints
-from ssp_explorer.closure.track import as_complex
 from ssp_explorer.sensing.trajectory import Poses
 
 _SAME = 1e-3  # metres between a pose and the node that it was published for
@@ -17,8 +16,8 @@ _MOST_WAITING = 2000  # poses
 class PoseGraph:
     """Dates the nodes by the pose that is published, with its scan's stamp, as each is added.
 
-    A pose lies exactly on its node until the graph is next optimised. Nodes are numbered in
-    order, so those that have moved since are counted back from one that has not.
+    A pose lies exactly on its node until the graph is next optimised. That is done only as a
+    node is added, so the newest has not moved, and the others are counted back from it.
     """
 
     def __init__(self) -> None:
@@ -38,20 +37,16 @@ class PoseGraph:
         return Poses.level(stamps[dated], points[dated])
 
     def _date(self, ids: Ints, points: Floats) -> None:
-        places, moved = as_complex(points), list[float]()
-        newest = max(self._stamps, default=-1)
-        for stamp, place in list(self._waiting):
-            moved.append(stamp)
-            matches = ids[np.abs(places - place) < _SAME]
-            if (matches > newest).any():
-                node = int(matches[matches > newest].min())
-            elif len(matches) and ids.max() < newest:  # SLAM has begun a new graph.
-                self._stamps, newest, node = {}, -1, int(matches.min())
-            else:
-                continue
-            # If a pose was lost, the count is wrong, and those nodes are better left undated.
-            whole = newest < 0 or node - newest == len(moved)
-            self._stamps.update(zip(range(node, newest, -1), moved[::-1] if whole else [stamp]))
-            for _ in moved:
-                self._waiting.popleft()
-            newest, moved = node, []
+        top, (x, y) = int(ids.max()), points[ids.argmax()]
+        if top < max(self._stamps, default=-1):  # SLAM has begun a new graph.
+            self._stamps = {}
+        dated = max(self._stamps, default=-1)
+        new, waiting = top - dated, list(self._waiting)
+        # How many of the waiting poses the graph holds. Later ones came after it was drawn.
+        counts = [n for n, (_, at) in enumerate(waiting, 1) if abs(at - complex(x, y)) < _SAME]
+        count = new if new in counts or (not counts and new == len(waiting)) else max([0, *counts])
+        if new and count:
+            stamps = [self._waiting.popleft()[0] for _ in range(count)][::-1]
+            # If a pose was lost, the count is wrong, and the other nodes are better left undated.
+            whole = count == new or dated < 0
+            self._stamps.update(zip(range(top, dated, -1), stamps if whole else stamps[:1]))

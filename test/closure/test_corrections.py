@@ -130,3 +130,10 @@ def test_nodes_are_dated_through_optimisations_lost_poses_and_a_new_graph():
 def test_a_useless_trajectory_is_refused_by_its_flaw(times, x, frame, cause):
     with pytest.raises(ValueError, match=cause):
         usable(Poses.level(times, np.full((3, 2), x)), frame, "map")
+
+
+def test_a_loop_that_ends_where_it_began_is_dated_in_order():
+    graph, points = PoseGraph(), np.array([(0, 0), (1, 0), (1, 1), (0, 0)], dtype=float)
+    for stamp, point in enumerate(points):
+        graph.add_pose(stamp, *point)
+    assert graph.trajectory(np.arange(4), points).time.tolist() == [0, 1, 2, 3]
