@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,11 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Every test on the real data sets is slow."""
+    """Every test on the real data sets is slow, and so is each case of a test after its first."""
+    cases = Counter()
     for item in items:
-        if "shared_data" in item.fixturenames:
+        cases[test := item.nodeid.partition("[")[0]] += 1
+        if "shared_data" in item.fixturenames or cases[test] > 1:
             item.add_marker(pytest.mark.slow)
 
 

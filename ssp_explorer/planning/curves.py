@@ -66,7 +66,8 @@ def dubins(starts: Floats, ends: Floats, radius: float) -> Curves:
     slant = np.where(middle, 0.0, np.arctan2((first - last) * radius, line))
     leave, join = bearing + slant + first * swing, bearing + slant - first * swing
     turns = np.stack([leave - starts[:, 2:], join - leave, ends[:, 2:] - join], axis=2) * WORDS
-    lengths = radius * ((turns + ROUNDING) % (2 * np.pi) - ROUNDING).clip(0)
+    with np.errstate(invalid="ignore"):
+        lengths = radius * ((turns + ROUNDING) % (2 * np.pi) - ROUNDING).clip(0)
     lengths[..., 1] = np.where(middle, lengths[..., 1], line)
     return Curves(
         starts.repeat(len(WORDS), axis=0),

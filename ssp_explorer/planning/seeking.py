@@ -83,9 +83,14 @@ def _radius(
     xs, ys = (np.linspace(a, b, 2 * n + 1)[1::2] for (a, b), n in zip(model.bounds, counts))
     mean, variance = model.predict_grid(xs, ys)
     scores, far = (sign * (mean - best.value) / np.sqrt(variance)).ravel(), Grid(xs, ys).points
-    rivals = allowed(far) & (np.linalg.norm(far - best.point, axis=1) > np.abs(turns[-1]))
+
+    def elsewhere(places: Floats) -> Bools:
+        return allowed(places) & (np.linalg.norm(places - best.point, axis=1) > np.abs(turns[-1]))
+
+    rivals = elsewhere(far)
     far = far[rivals][np.argsort(-scores[rivals], kind="stable")[:RIVALS]]
-    points = np.vstack([best.point, near[allowed(near)], far])
+    tops = model.extremes(sign, RIVALS // 2, elsewhere)  # A sharp one lies between the cells.
+    points = np.vstack([best.point, near[allowed(near)], far, tops])
 
     random = np.random.default_rng(seed)
     departures = random.normal(size=(DRAWS, len(points))) @ root_of(model.covariance(points)).T

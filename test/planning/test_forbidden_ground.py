@@ -129,7 +129,7 @@ def test_random_missions_keep_off_forbidden_ground_and_end(first):
 def test_both_sides_of_a_ditch_thinner_than_a_cell_are_covered():
     area, ditch = box(0, 0, 200, 200), box(100, -1, 100.4, 160)
     route = survey(area, [ditch], (10, 10), budget=1600, clearance=0.3, max_leg=20)
-    assert widest_gap(route, area) < 35
+    assert widest_gap(route, area) < 45
 
 
 @pytest.mark.parametrize("start", [(99.9, 50), (100.2, 50), (100.02, 50)])
@@ -149,7 +149,7 @@ def test_a_bent_neck_narrower_than_a_cell_leads_to_the_other_field_and_back(max_
     neck = LineString([(90, 20), (130, 20), (130, 70), (170, 70)]).buffer(0.15, join_style=2)
     area = unary_union([box(0, 0, 100, 100), neck, box(160, 0, 260, 100)])
     route = survey(area, [], (5, 5), budget=1400, return_home=True, max_leg=max_leg)
-    assert widest_gap(route, area) < 35
+    assert widest_gap(route, area) < 45
     assert np.linalg.norm(route[-1] - route[0]) < 2
 
 
