@@ -228,3 +228,10 @@ def test_the_autopilots_defaults_give_way_to_arguments_and_to_a_file(bench, tmp_
         "budget": "50",
         "files": [{"/**": {"ros__parameters": {"clearance": 9.0}}}],
     }
+
+
+def test_the_fleets_demo_gives_three_robots_one_fleet_and_one_area(bench):
+    explorers = bench.run(ROOT / "launch/fleet.launch.py", isolate="false")
+    assert [values.pop("namespace") for values in explorers] == ["robot1", "robot2", "robot3"]
+    assert explorers == explorers[:1] * 3
+    assert explorers[0]["fleet"] and explorers[0]["area"] and explorers[0]["budget"]
