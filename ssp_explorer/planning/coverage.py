@@ -121,14 +121,17 @@ def _mapping(
     model: FieldModel, track: Track, ground: Ground, done: float, lengths: list[float]
 ) -> _Job:
     """Passes of those lengths over all the ground."""
-    side = ground.side
+    side, peers = ground.side, track.promised
+    if peers:  # The tracks of the whole fleet divide the ground.
+        done = max(done, track.covered(side)) + sum(map(routes.length_of, peers))
     gap = max(side**2 / (done + sum(lengths)), FINEST_GAP * side)
     count = int(np.clip((side / gap / PLACES_APART) ** 2, FEWEST_PLACES, MOST_PLACES))
     demand = Demand.of(model, track, MAP, ground.places(count), side)
     if model.hyperparameters.change:  # Old track no longer counts, so a patrol stays coarse.
         lengths = [min(sum(lengths), FOCUSED_PASS * side)]
         gap = max(gap, side**2 / (lengths[0] + side**2 / (4 * demand.gaps.mean())))
-    lasts = 0.98 * lengths[0] / np.ceil(lengths[0] / (REPLAN * side))
+    robots = 1 + len(peers)  # that read while this one drives
+    lasts = 0.98 * lengths[0] / np.ceil(robots * lengths[0] / (REPLAN * side))
     return _Job(demand, lengths, gap, max(lasts, min(sum(lengths), side) / 2))
 
 
