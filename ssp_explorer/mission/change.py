@@ -20,6 +20,7 @@ from ssp_explorer.sensing.calibration import Calibration
 
 # Chance alone puts 5% of the ground beyond Z95, so a region also needs a cell that is beyond doubt.
 CERTAIN = 4.5  # standard deviations
+KNOWN = 0.5  # of its prior variance; a baseline that leaves more never saw the ground
 PLACES, DRAWS = 1000, 128  # cells at which the integrals' errors are drawn, and how often
 
 
@@ -50,11 +51,13 @@ class Change:
         """The change on the cells that are `within`. The model must have a baseline."""
         assert model.baseline
         change, variance = (each.reshape(within.shape) for each in model.change(grid.centres))
-        before = model.baseline.predict_grid(grid.xs, grid.ys)[0]
+        before, doubt = model.baseline.predict_grid(grid.xs, grid.ys)
+        prior = model.baseline.hyperparameters.variance * model.baseline.roughness(grid.centres)
+        known = within & (doubt < KNOWN * prior.reshape(within.shape))
         today, spread = calibration.real(before + change, variance)
         difference = np.where(within, today - calibration.real(before, variance)[0], np.nan)
         std = np.where(within, np.sqrt(spread), np.nan)
-        labels = _labelled(np.where(within, change / np.sqrt(variance), 0.0), difference)
+        labels = _labelled(np.where(known, change / np.sqrt(variance), 0.0), difference)
         return cls(grid, difference, std, labels, _regions(model, grid, labels, difference, std))
 
     @property

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ssp_explorer.model.field import FieldModel
 
 SPREAD = 0.04  # sides over which a change that was seen is expected to go on
+UNSEEN = 0.05  # of the field's variance: the change that is expected before any has been seen
 TRACK_CELLS = 200  # to a side, by which the distance to today's track is measured
 SHIFT_CELLS = 10  # to a side; each has one vote on the shift, however much track it holds
 
@@ -133,19 +134,16 @@ class Resurvey:
         if not self._residual.readings:
             return np.zeros((PIXELS, PIXELS))
         residual, variance = self._residual.at(self._pixels, False, self.time)
-        seen = _unexplained(residual - self._shift, self._doubt.ravel(), variance)
+        seen = _unexplained(residual - self._shift, self._baseline.at(self._pixels)[1], variance)
         widths = SPREAD * self._residual.side * PIXELS / np.ptp(self._residual.bounds, axis=1)
         return np.asarray(gaussian_filter(seen.reshape(PIXELS, PIXELS).T, widths))
 
     @cached_property
-    def _doubt(self) -> Floats:
-        """By y and x, the baseline's variance."""
-        return self._baseline.at(self._pixels)[1].reshape(PIXELS, PIXELS)
-
-    @cached_property
     def _unknown(self) -> Floats:
         """By x and y, the residual's expected square. Where one place has changed, any may have."""
-        unknown = self._doubt.T + self._changed + self._changed.mean()
+        before, doubt = self._baseline.at(self._pixels)
+        anywhere = UNSEEN * (before.var() + doubt.mean()) + self._changed.mean()
+        unknown = doubt.reshape(PIXELS, PIXELS).T + self._changed + anywhere
         return np.asarray(unknown / unknown.mean())
 
     def _unchecked(self, points: Floats, doubt: Floats) -> Floats:

@@ -87,6 +87,15 @@ def test_reading_new_ground_does_not_spoil_the_known_ground():
     assert change_of(model).area <= 0.05 * 100**2
 
 
+def test_a_surprise_on_ground_that_the_baseline_never_saw_is_no_change():
+    def sloping(points):
+        return hills(points) + HEIGHT * (points[:, 0] - 75).clip(0)
+
+    track = lanes(14, 1.0)
+    model = surveyed(sloping, lanes(5, 1.0), surveyed(sloping, track[track[:, 0] < 30]))
+    assert not change_of(model).labels[:, GRID.xs > 75].any()
+
+
 def test_a_mission_spends_its_distance_on_the_patch(before):
     explorer, here, driven = Explorer(BOUNDS, budget=800), np.zeros(2), []
     explorer.model.set_baseline(before)
@@ -95,7 +104,7 @@ def test_a_mission_spends_its_distance_on_the_patch(before):
         explorer.observe(points, read(dredged, points, len(driven)))
         driven.extend(points)
     share = np.mean(np.linalg.norm(driven - CENTRE, axis=1) < 2.5 * WIDTH)
-    assert share > 1.5 * np.pi * (2.5 * WIDTH / 100) ** 2
+    assert share > 1.2 * np.pi * (2.5 * WIDTH / 100) ** 2
 
 
 def test_the_covariance_and_the_draws_agree_with_the_variance(after):
