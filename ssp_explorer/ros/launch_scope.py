@@ -47,6 +47,7 @@ def scoped(actions: Iterable[Action]) -> LaunchDescription:
         include = next(_callers("entity", IncludeLaunchDescription), None)
         own = {_text(context, name) for name, _ in include.launch_arguments} if include else set()
         outside.clear()
+        outside.update({name: before.get(name) for name in own})  # A channel's are not declared.
         for argument in description.get_launch_arguments():
             outside[argument.name] = (before if argument.name in own else table).get(argument.name)
         for name in SHARED:

@@ -44,9 +44,9 @@ class Bench:
     """Runs launch descriptions, and records the nodes in place of starting them."""
 
     def __init__(self):
-        self.nodes, self.nav2_got = [], None
+        self.nodes, self.remappings, self.nav2_got = [], [], None
 
-    def node(self, executable, parameters=(), namespace=None, condition=None, **_):
+    def node(self, executable, parameters=(), namespace=None, condition=None, remappings=(), **_):
         from launch_ros.actions.node import Node
 
         def record(context):
@@ -62,6 +62,7 @@ class Bench:
                         os.unlink(item)
             self.nodes.append((executable, values))
 
+        self.remappings.append(remappings)
         action = Node(executable=executable, condition=condition)
         action.execute = record
         return action
@@ -95,6 +96,15 @@ def bench(monkeypatch, tmp_path):
 @pytest.mark.parametrize("autostart", ["true", "false"])
 def test_the_command_line_is_obeyed(bench, autostart):
     assert bench.run(OURS, **{**GIVEN, "autostart": autostart}) == [{**GOT, "autostart": autostart}]
+
+
+def test_a_channels_settings_reach_their_own_node_alone(bench):
+    plain = {"channels": "humidity"}
+    scaled = {**plain, "humidity.sensor_scale": "100"}
+    first = include(OURS, **scaled, humidity="/bme280/humidity")
+    assert bench.run([first, include(OURS, **plain)]) == [scaled, plain]
+    remapped = [dict(each).get("humidity") for each in bench.remappings[::2]]
+    assert remapped == ["/bme280/humidity", None]
 
 
 @either_order
