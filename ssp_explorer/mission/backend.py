@@ -175,7 +175,7 @@ class Backend:
         if self._explorer and state.model:
             self._explorer.model.restore(state.model)
             self._state = MapState(None, backlog)
-        self.channels.begin(state.channels, channels)
+        self.channels.restore(state.channels, channels)
 
     def _observe(self, readings: Readings) -> None:
         backlog = Readings.concatenate([self._state.backlog, readings])

@@ -29,8 +29,12 @@ class ChannelMaps:
         self.begin({}, ())
 
     def begin(self, states: Mapping[int, MapState], channels: Iterable[Channel]) -> None:
-        """Go on from these states. Those of channels that are no longer read are only kept."""
+        """Go on from these states, with no maps."""
         self.maps: dict[str, MapSnapshot] = {}
+        self.restore(states, channels)
+
+    def restore(self, states: Mapping[int, MapState], channels: Iterable[Channel]) -> None:
+        """Take these states in place of every reading. Those of no channel here are only kept."""
         self._kept = dict(states)
         self._turns = [_Mapper(each, self._kept.pop(each.number, MapState())) for each in channels]
         self._next = 0.0

@@ -40,6 +40,8 @@ class ChannelInput:
         sensor.topic.update()
         if samples:
             readings = sensor.spot_readings(self._settings, self._number)
+            synchronizer.placed += int(readings.valid.sum())
+            synchronizer.invalid += int((~readings.valid).sum())
         elif abs(now - self._last_tried) >= min(_PLACE_EVERY, self._settings.sensor_timeout / 2):
             self._last_tried = now
             synchronizer.follow(self._inputs.synchronizer)
