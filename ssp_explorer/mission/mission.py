@@ -151,7 +151,7 @@ class Mission:
             return
         finished = self.state_machine.state is State.FINISHED
         self._exported &= not self.closure.settle() and finished
-        if self.storage and finished and not (self._exported or self.storage.exporting):
+        if self.storage and finished and self._export_due(self.storage):
             self.storage.export(self._save(self.storage), self._logger)
             self._exported = True
         elif self.storage and self.storage.snapshot_due:
@@ -235,10 +235,12 @@ class Mission:
         """Save for the last time, and wait for that. `storage.error` tells of a failure."""
         self.backend.cancel()
         if self.storage and not self._resetting:
-            self.closure.settle(wait=True)
+            self._exported &= not self.closure.settle(wait=True)
             self._correct(last=True)
-            self.closure.settle(wait=True)
-            self._save(self.storage)
+            self._exported &= not self.closure.settle(wait=True)
+            saved = self._save(self.storage)
+            if self.state_machine.state is State.FINISHED and self._export_due(self.storage):
+                self.storage.export(saved, self._logger)
         if self.storage:
             self.storage.close()
         self.backend.close()
@@ -260,6 +262,9 @@ class Mission:
         if not self._datum_doubted:
             self._datum = robot.datum or self._datum
         return not self._datum_doubted
+
+    def _export_due(self, storage: Storage) -> bool:
+        return not (self._exported or storage.exporting)
 
     def _correct(self, *, last: bool = False) -> None:
         if self.storage is None or self._resetting or self._datum_doubted:

@@ -8,21 +8,24 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from field_trial import Trial
 
 from benchmarks.closure import SIDE, Drive, as_rows, survey
 from ssp_explorer import FieldModel
 from ssp_explorer.closure.corrector import News
-from ssp_explorer.closure.track import as_complex
+from ssp_explorer.closure.track import Track, as_complex
 from ssp_explorer.mission import loop_closure
 from ssp_explorer.mission.backend import Backend
 from ssp_explorer.mission.mission import Mission
 from ssp_explorer.mission.robot_state import RobotState
 from ssp_explorer.mission.run_files import RunFiles
+from ssp_explorer.mission.state_machine import State
 from ssp_explorer.mission.storage import Storage
 from ssp_explorer.readings import NO_READINGS, Readings
 from ssp_explorer.results.runs import open_run
 from ssp_explorer.saved import log, writer
 from ssp_explorer.saved.run import read_run
+from ssp_explorer.sensing.trajectory import Poses
 from ssp_explorer.settings import Settings
 from ssp_explorer.settings.channels import Channel
 
@@ -145,3 +148,32 @@ def test_a_run_whose_log_lacks_readings_keeps_them_and_says_so(path):
     assert "the log holds only" in mission.closure.problem
     assert FieldModel.load(path).readings == len(DRIVE.truth) + 2
     assert mission.closure.tally.uncorrected_jumps == 1
+
+
+def test_a_mission_drives_on_and_is_exported_again_after_each_late_correction(path):
+    storage = Storage(RunFiles(str(path)))
+    storage.export = mock.Mock()
+    trial = Trial((5, 5), storage=storage, area=SETTINGS.area, autostart=True, budget=60.0)
+
+    def correct(shift):
+        points = np.array(trial.track)[:, :2]
+        times, places = trial.step * np.arange(1, len(points) + 1), as_complex(points)
+        track = Track(times, places, places, np.ones(len(times), complex))
+        trial.mission.follow(trial.now, News(track, Poses.level(times, points + shift)))
+        trial.now += 3
+        trial.mission.follow(trial.now, News())
+        trial.mission.backend.state().result()
+
+    trial.run(20)
+    correct(0.5)
+    trial.now -= 3
+    assert trial.run(500).machine.state is State.FINISHED and storage.export.call_count == 1
+    trial.mission.closure._affordable = 0.0
+    correct(1.0)
+    trial.run(1)
+    assert storage.export.call_count == 2
+    trial.track.pop()
+    correct(1.5)  # too soon after the last, so it waits for the end
+    trial.mission.close()
+    assert storage.export.call_count == 3 and trial.mission.backend.error is None
+    assert np.allclose(logged(path).position[:-1], np.array(trial.track)[:, :2] + 1.5, atol=0.01)
