@@ -84,13 +84,12 @@ def _radius(
     mean, variance = model.predict_grid(xs, ys)
     scores, far = (sign * (mean - best.value) / np.sqrt(variance)).ravel(), Grid(xs, ys).points
 
-    def elsewhere(places: Floats) -> Bools:
-        return allowed(places) & (np.linalg.norm(places - best.point, axis=1) > np.abs(turns[-1]))
-
-    rivals = elsewhere(far)
+    rivals = allowed(far) & (np.linalg.norm(far - best.point, axis=1) > np.abs(turns[-1]))
     far = far[rivals][np.argsort(-scores[rivals], kind="stable")[:RIVALS]]
-    tops = model.extremes(sign, RIVALS // 2, elsewhere)  # A sharp one lies between the cells.
-    points = np.vstack([best.point, near[allowed(near)], far, tops])
+    # The likeliest rival's own top lies between the cells.
+    cell = np.linspace(-0.5, 0.5, 5) * model.side / AMONG
+    near = np.vstack([near, (far[:1, None] + Grid(cell, cell).points).reshape(-1, 2)])
+    points = np.vstack([best.point, near[allowed(near)], far])
 
     random = np.random.default_rng(seed)
     departures = random.normal(size=(DRAWS, len(points))) @ root_of(model.covariance(points)).T

@@ -17,11 +17,12 @@ def bell(points, centre, width):
 
 
 def test_the_radius_takes_in_a_rival_hill_and_otherwise_is_small():
-    points, radii = lanes(16), []
+    half, radii = lanes(16)[lanes(16)[:, 1] < 50], []
+    points, noise = np.vstack([half, 100 - half]), np.tile(noisy(np.zeros(len(half))), 2)
     for rival in (0.5, 1.0):
         explorer = Explorer(SQUARE)
         values = bump(points, (25, 25), 8) + rival * bump(points, (75, 75), 8)
-        explorer.observe(points, noisy(values))
+        explorer.observe(points, values + noise)
         radii.append(explorer.best().radius)
         assert explorer.best().radius == radii[-1]
     assert 0 < radii[0] < 8 and radii[1] > 60
