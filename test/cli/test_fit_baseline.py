@@ -7,6 +7,7 @@ import pytest
 from surveys import hills, lanes
 from test_fit_runs import SQUARE, TRACK, save_run
 
+from ssp_explorer import FieldModel
 from ssp_explorer.geometry.geodesy import Datum
 
 TODAY, CENTRE = lanes(9, 1.0), (60, 40)
@@ -47,3 +48,14 @@ def test_a_run_that_means_something_else_is_refused_by_name(fit, tmp_path):
         assert cause in fit(rows, "--baseline", run.parent, *options, status=2)
     assert "does not exist" in fit(rows, "--baseline", tmp_path / "nothing", status=2)
     assert "the input itself" in fit(run, "--baseline", run.parent, status=2)
+
+
+def test_runs_build_on_each_other_and_a_moved_baseline_is_named(fit, tmp_path):
+    first = save_run(tmp_path / "first", hills(TRACK), **SQUARE)
+    second = save_run(tmp_path / "second", silted(TRACK), baseline=str(first), **SQUARE)
+    third = save_run(tmp_path / "third", silted(TRACK), baseline=str(second), **SQUARE)
+    assert FieldModel.load(second).change([CENTRE])[0] == pytest.approx(3, abs=0.5)
+    assert FieldModel.load(third).change([CENTRE])[0] == pytest.approx(0, abs=0.1)
+    first.parent.rename(tmp_path / "moved")
+    assert f"its baseline '{first}'" in fit(second, status=1)
+    assert "rose: integral" in fit(second, "--baseline", tmp_path / "moved")[2]
