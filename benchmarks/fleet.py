@@ -101,7 +101,7 @@ def traffic(seed: int, robots: int = 8) -> Floats:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[20])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[21])
     seeds = parser.parse_args().seeds
     sent = traffic(seeds[0]) / 1000
     print(f"Eight robots send {sent.max():.1f} kB/s each at most, and {sent.sum():.1f} in all.\n")
