@@ -156,11 +156,19 @@ def _guesses(
 ) -> list[Floats]:
     """Routes of about the right length: the last plan, lanes, spirals and tours."""
     ground, start, total = legs.ground, legs.here, sum(lengths)
-    kept = len(earlier) > 1 and 0.8 < legs.cost(earlier) / total < 1.25
+    kept = _fits(legs.cost(earlier), total)
     guesses = [earlier] if kept else []
     driving = total / (1 + np.pi * legs.turning / ground.side)  # A lane ends in an about-turn.
     scales, axes = np.linalg.eigh(demand.kernel.warp)
     streaked = scales[1] > STREAKED * scales[0]
+    directions = axes.T if streaked else edge_directions(ground.area)
+    if len(lengths) > 1 and _fits(legs.cost(earlier), lengths[0]):
+        # The last plan holds the next pass, so only the one after it is new.
+        later = demand.after(routes.resampled(earlier, demand.spacing))
+        onward, slackened = replace(legs, here=earlier[-1]), [OPEN_SLACKS[1] * lengths[1]]
+        ways = [_swept(later, onward, direction, lengths[1:], end) for direction in directions]
+        ways.append(_toured(later, ground, onward.here, slackened, end))
+        return [np.vstack([earlier, way[1:]]) for way in ways]
     if not kept and known < ground.side:
         guesses += lanes(ground, start, driving, len(lengths))
         guesses += spirals(ground, start, driving, len(lengths))
@@ -170,8 +178,7 @@ def _guesses(
     if not (ground.open and kept and len(lengths) > 1 and known < 0.85 * lengths[1]):
         # Where turns are free and the loss is spread widely, tours do better than sweeps.
         if ground.open and known >= ground.side and (legs.turning or demand.power < 1):
-            for direction in axes.T if streaked else edge_directions(ground.area):
-                guesses.append(_swept(demand, legs, direction, lengths, end))
+            guesses += [_swept(demand, legs, direction, lengths, end) for direction in directions]
         slacks = OPEN_SLACKS if ground.open else CLUTTERED_SLACKS
         few = ground.open and (
             len(guesses) > 1 and demand.power == 1 or total > 1.1 * LONGEST_PASS * ground.side
@@ -180,6 +187,11 @@ def _guesses(
             parts = [slack * part * driving / total for part in lengths]
             guesses.append(_toured(demand, ground, start, parts, end))
     return guesses
+
+
+def _fits(cost: float, length: float) -> bool:
+    """Whether relaxing can bring a route of that cost to that length."""
+    return 0.8 * length < cost < 1.25 * length
 
 
 def _draft(

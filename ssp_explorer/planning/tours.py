@@ -6,7 +6,7 @@ from ssp_explorer.arrays import Floats, Ints
 from ssp_explorer.planning.demand import Demand
 from ssp_explorer.planning.ground import Ground
 
-MOST_STOPS = 200
+MOST_STOPS = 280
 SETTLING = 4  # rounds in which each stop moves to the middle of what it serves
 
 
