@@ -19,14 +19,13 @@ from ssp_explorer.geometry.workspace import AreaSource, Workspace
 from ssp_explorer.mission.channel_maps import ChannelMaps
 from ssp_explorer.mission.costmap import Costmap
 from ssp_explorer.mission.futures import Logger
-from ssp_explorer.mission.map_snapshot import MapSnapshot
+from ssp_explorer.mission.map_snapshot import MapSnapshot, modelled_threshold
 from ssp_explorer.mission.plans import Plan, PlanRequest, plan_with
 from ssp_explorer.mission.preview import Question, understudy
 from ssp_explorer.model import FieldModel
 from ssp_explorer.planning import Explorer
 from ssp_explorer.readings import MOST_WAITING, Readings
 from ssp_explorer.saved.snapshot import MapState
-from ssp_explorer.sensing.calibration import Calibration
 from ssp_explorer.settings import Settings
 from ssp_explorer.settings.channels import Channel
 
@@ -260,8 +259,7 @@ def _configure(explorer: Explorer, settings: Settings, workspace: Workspace) -> 
     explorer.set_keep_out(workspace.zones, workspace.clearance)
     explorer.known_only = workspace.source is AreaSource.OBSERVED
     explorer.objective, explorer.curiosity = settings.objective, settings.chosen_curiosity
-    limit = settings.chosen_threshold
-    explorer.threshold = None if limit is None else float(Calibration(settings).modelled(limit))
+    explorer.threshold = modelled_threshold(settings)
     explorer.samples, explorer.turning_radius = settings.samples or None, settings.turning_radius
     explorer.budget = settings.budget or math.inf
     explorer.target_uncertainty = settings.target_uncertainty or None

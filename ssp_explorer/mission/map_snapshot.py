@@ -35,9 +35,10 @@ class Answer:
         cls, model: FieldModel, settings: Settings, area: Area, cells: int = CELLS
     ) -> Answer | None:
         """The answer to the settings' threshold, if they have one."""
-        if (threshold := settings.chosen_threshold) is None:
+        threshold, limit = settings.chosen_threshold, modelled_threshold(settings)
+        if threshold is None or limit is None:
             return None
-        limit, below = float(Calibration(settings).modelled(threshold)), settings.minimize
+        below = settings.minimize
         return cls(threshold, below, excursion(model, limit, below=below, area=area, cells=cells))
 
     @property
@@ -117,11 +118,17 @@ class MapSnapshot:
         return cls(workspace, grid, layers, statistics, None, None, anomalies, answer)
 
 
+def modelled_threshold(settings: Settings) -> float | None:
+    """The settings' threshold on the model's scale, if they have one."""
+    threshold = settings.chosen_threshold
+    return None if threshold is None else float(Calibration(settings).modelled(threshold))
+
+
 def exceedance(model: FieldModel, settings: Settings, grid: MapGrid) -> Floats | None:
     """Each cell's chance of being beyond the settings' threshold, if they have one."""
-    if (threshold := settings.chosen_threshold) is None:
+    if (limit := modelled_threshold(settings)) is None:
         return None
-    above = model.exceedance(grid.centres, float(Calibration(settings).modelled(threshold)))
+    above = model.exceedance(grid.centres, limit)
     return (1 - above if settings.minimize else above).reshape(grid.height, grid.width)
 
 

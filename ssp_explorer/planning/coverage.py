@@ -1,5 +1,6 @@
 """The route that leaves the least expected loss, for the distance or the time that is left."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -215,23 +216,34 @@ def _draft(
 def _swept(
     demand: Demand, legs: Legs, direction: Floats, lengths: list[float], end: Floats | None
 ) -> Floats:
-    route = legs.here[None]
-    for index, length in enumerate(lengths, start=1):
-        ends = route[-1], end if index == len(lengths) else None
-        corners = sweep(demand, direction, ends, length, legs.turning)[1:]
-        route = np.vstack([route, *map(legs.ground.nearest_free, corners)])
-        demand = demand.after(routes.resampled(route, demand.spacing))
-    return route
+    def one(left: Demand, start: Floats, length: float, end: Floats | None) -> list[Floats]:
+        corners = sweep(left, direction, (start, end), length, legs.turning)[1:]
+        return [legs.ground.nearest_free(corner) for corner in corners]
+
+    return _in_passes(one, demand, legs.here, lengths, end)
 
 
 def _toured(
     demand: Demand, ground: Ground, start: Floats, lengths: list[float], end: Floats | None
 ) -> Floats:
+    def one(left: Demand, start: Floats, length: float, end: Floats | None) -> list[Floats]:
+        return [ground.path(a, b)[1:] for a, b in pairwise(tour(left, ground, start, length, end))]
+
+    return _in_passes(one, demand, start, lengths, end)
+
+
+def _in_passes(
+    one: Callable[[Demand, Floats, float, Floats | None], list[Floats]],
+    demand: Demand,
+    start: Floats,
+    lengths: list[float],
+    end: Floats | None,
+) -> Floats:
+    """A route of passes, each drafted by `one` for the demand that those before it leave."""
     route = start[None]
     for index, length in enumerate(lengths, start=1):
-        stops = tour(demand, ground, route[-1], length, end if index == len(lengths) else None)
-        legs = [ground.path(a, b)[1:] for a, b in zip(stops, stops[1:], strict=False)]
-        route = np.vstack([route, *legs])
+        corners = one(demand, route[-1], length, end if index == len(lengths) else None)
+        route = np.vstack([route, *corners])
         demand = demand.after(routes.resampled(route, demand.spacing))
     return route
 

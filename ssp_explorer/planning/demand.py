@@ -49,8 +49,7 @@ class Demand:
         if not learned:
             return demand
         mean, variance = model.predict(places, noise=False)
-        # Rounding errors must not decide among places that are equally rough.
-        roughness = model.roughness(places).astype(np.float32).astype(float)
+        roughness = _roughness(model, places)
         gaps = demand.gaps
         if model.hyperparameters.change or model.walled:
             # Track that is out of date, or behind a wall, counts as being as far off as it seems.
@@ -120,6 +119,11 @@ class Demand:
         return float(_left_by(self.kernel, np.array(self.spacing / 2)))
 
 
+def _roughness(model: FieldModel, places: Floats) -> Floats:
+    """Rounding errors must not decide among places that are equally rough."""
+    return model.roughness(places).astype(np.float32).astype(float)
+
+
 def _sharper(roughness: Floats) -> Floats:
     return np.asarray(roughness * (roughness / np.median(roughness)).clip(1 / CONTRAST, CONTRAST))
 
@@ -138,7 +142,7 @@ def _for_all(
         kernels.append(kernel := _for_planning(learned, side))
         low, high = model.span
         signal = (high > low) * learned.variance / (learned.variance + learned.reading_variance)
-        roughness = model.roughness(places).astype(np.float32).astype(float)
+        roughness = _roughness(model, places)
         losses.append((signal * _left_by(kernel, np.array(gap)) + 1e-12) * _sharper(roughness))
     says = np.sum(losses, axis=1) / np.sum(losses)
     along, across = (says @ [kernel.stretch for kernel in kernels]).tolist()

@@ -57,7 +57,7 @@ class Errands:
         return np.array([*before, places[errand], *after]), len(before) + 1
 
     def _places(self, legs: Legs, corners: Floats) -> Floats:
-        """Where errands lead, apart from those that the corners already hold."""
+        """The anomalies that have tries left, and old track to cross if that is due."""
         model, side = self._model, legs.ground.side
         places, values = model.anomalies[:, :2], model.anomalies[:, 2]
         if len(places):
